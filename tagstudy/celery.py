@@ -1,0 +1,150 @@
+"""The Celery app: its broker, its two queues, its schedule, and how to start and check its workers.
+
+Messages only say "look at this row". The database holds the work, and the periodic tasks send again what was lost.
+"""
+
+import logging
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import redis
+from celery import Celery, platforms, signals
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tagstudy.settings")
+logger = logging.getLogger(__name__)
+
+# Runs take minutes and have workers of their own, so that nothing else waits behind one.
+RUNS_QUEUE = "runs"
+QUICK_QUEUE = "quick"
+QUICK_PROCESSES = 3
+SECONDS_BETWEEN = {
+    "tagstudy.celery.heartbeat": 10,
+    "clustering.tasks.recover": 10,
+    "clustering.tasks.sweep": 600,
+    "evaluation.tasks.tend": 30,
+    "evaluation.recruitment.tasks.reconcile": 30,
+}
+REDIS_TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 1, "socket_timeout": 5}
+HEARTBEAT_KEY = "tagstudy:worker-seen"
+
+
+def _configuration() -> dict[str, Any]:
+    return {
+        "accept_content": ["json"],
+        "task_serializer": "json",
+        "result_serializer": "json",
+        "task_ignore_result": True,
+        "task_default_queue": QUICK_QUEUE,
+        "task_routes": {"clustering.tasks.do_step": {"queue": RUNS_QUEUE}},
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+        "worker_enable_remote_control": False,
+        "worker_cancel_long_running_tasks_on_connection_loss": False,
+        "worker_max_memory_per_child": 600_000,  # KiB; a fresh process gives a large run's memory back
+        "worker_proc_alive_timeout": 60,
+        "beat_scheduler": "celery.beat:Scheduler",  # keeps no file that a crash could spoil
+        "beat_schedule": {
+            task: {"task": task, "schedule": seconds, "options": {"expires": 3 * seconds}}
+            for task, seconds in SECONDS_BETWEEN.items()
+        },
+        **(_redis_broker() if settings.REDIS_URL else _folder_broker()),
+    }
+
+
+def _redis_broker() -> dict[str, Any]:
+    return {
+        "broker_url": settings.REDIS_URL,
+        "broker_transport_options": {**REDIS_TIMEOUTS, "max_retries": 0},  # a page never waits for a dead Redis
+        "result_backend": settings.REDIS_URL,  # a chord counts its finished parts there
+        "result_backend_transport_options": {"retry_policy": {"max_retries": 0}},
+        "redis_socket_connect_timeout": REDIS_TIMEOUTS["socket_connect_timeout"],
+        "redis_socket_timeout": REDIS_TIMEOUTS["socket_timeout"],
+        # A busy worker holds back no message that an idle one could take.
+        "task_acks_late": True,
+        "worker_prefetch_multiplier": 1,
+    }
+
+
+def _folder_broker() -> dict[str, Any]:
+    folder = str(_broker_folder())
+    return {
+        "broker_url": "filesystem://",
+        "broker_transport": "tagstudy.folder_broker:Transport",
+        "broker_transport_options": {"data_folder_in": folder, "data_folder_out": folder},
+        # On this transport a worker that has reached a prefetch limit looks again only after two seconds.
+        "worker_prefetch_multiplier": 0,
+    }
+
+
+def _broker_folder() -> Path:
+    return Path(settings.HOME) / "broker"
+
+
+def _redis() -> redis.Redis:
+    return redis.Redis.from_url(settings.REDIS_URL, **REDIS_TIMEOUTS)
+
+
+app = Celery("tagstudy")
+app.add_defaults(_configuration)
+app.set_default()
+app.autodiscover_tasks()
+
+
+def worker_commands(concurrency: int, beat: bool) -> list[list[str]]:
+    """The processes that make up one machine's worker: `concurrency` steps of runs at once, and the quick tasks."""
+
+    def worker(queue: str, processes: int) -> list[str]:
+        return [
+            *(sys.executable, "-m", "celery", "--app=tagstudy.celery", "--quiet", "worker"),
+            *(f"--queues={queue}", f"--concurrency={processes}", f"--hostname={queue}-{os.getpid()}@%h"),
+            *("--loglevel=WARNING", "--without-gossip", "--without-mingle", "--without-heartbeat"),
+        ]
+
+    return [worker(RUNS_QUEUE, concurrency), worker(QUICK_QUEUE, QUICK_PROCESSES) + (["--beat"] if beat else [])]
+
+
+def check_broker() -> None:
+    """Raise if no message could be sent."""
+    if settings.REDIS_URL:
+        with _redis() as client:
+            client.ping()
+    else:
+        _broker_folder().mkdir(parents=True, exist_ok=True)
+        (_broker_folder() / "checked").write_text("writable")
+
+
+@app.task
+def heartbeat() -> None:
+    """Show that the schedule, the broker and a worker all work."""
+    if settings.REDIS_URL:
+        with _redis() as client:
+            client.set(HEARTBEAT_KEY, time.time())
+    else:
+        (_broker_folder() / "worker-seen").touch()
+
+
+def seconds_since_worker_seen() -> float | None:
+    """None if no worker has been seen, or the broker cannot say."""
+    try:
+        if settings.REDIS_URL:
+            with _redis() as client:
+                seen: Any = client.get(HEARTBEAT_KEY)
+        else:
+            seen = (_broker_folder() / "worker-seen").stat().st_mtime
+    except (OSError, redis.RedisError):
+        return None
+    return None if seen is None else max(0.0, time.time() - float(seen))
+
+
+@signals.beat_embedded_init.connect
+def _start_schedule(**kwargs: Any) -> None:
+    platforms.set_pdeathsig("SIGKILL")  # as the pool's processes do: a killed worker leaves nothing behind
+    try:
+        for task in SECONDS_BETWEEN:  # the schedule's own first round comes only after a full interval
+            app.send_task(task, retry=False, ignore_result=True)
+    except Exception as error:
+        logger.warning("The broker cannot be reached yet: %s", error)
