@@ -1,0 +1,1 @@
+"""Statistics on judgments: plain functions on frames and arrays, with no database."""

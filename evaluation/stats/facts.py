@@ -1,0 +1,76 @@
+"""What a study knows and its votes don't say: the contents of study.json."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from clustering.core.errors import InputError
+
+FORMAT = 1
+
+StopRule = Literal["exact", "predictive"]
+
+
+class StoppedItem(BaseModel):
+    """An item that a stopping rule settled before its panel was full."""
+
+    model_config = ConfigDict(frozen=True)
+
+    arm: str
+    question: str
+    method: str
+    cluster: str
+    relevant: bool
+
+
+class JudgeFacts(BaseModel):
+    """What is known of a judge besides their counted votes."""
+
+    model_config = ConfigDict(frozen=True)
+
+    checks: int = Field(0, ge=0, description="Attention checks answered.")
+    checks_passed: int = Field(0, ge=0)
+    repeats: int = Field(0, ge=0, description="Repeated items answered.")
+    repeats_same: int = Field(0, ge=0, description="Repeated items answered as the first time.")
+    left_out: str | None = Field(None, description="Why the researcher left the judge out; null if they count.")
+
+
+class StudyFacts(BaseModel):
+    """The rules and state of a study, which make its export evaluate to the numbers on its page."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+    name: str = ""
+    panel: int = Field(20, ge=1, description="Judges per item and arm.")
+    agreement: int = Field(80, ge=1, le=100)
+    stop: StopRule | None = None
+    closed: bool = False
+    generated: bool = False
+    simulated: bool = False
+    arms: list[str] = Field([], description="The study's arms, so that one without votes still shows.")
+    questions: dict[str, list[str]] = Field({}, description="Each question's methods; it is asked of all their clusters.")
+    stopped: list[StoppedItem] = []
+    judges: dict[str, JudgeFacts] = Field({}, description="By pseudonym. Judges with nothing to tell may be missing.")
+    protocol: dict[str, Any] = Field({}, description="Every setting of the study, its seed included.")
+    run_settings: dict[str, Any] = Field({}, description="The settings of the run that made the clusters.")
+    protocol_notes: list[str] = Field([], description="Sentences for the methods paragraph: batches, checks, changes.")
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
+
+def read_facts(path: Path) -> StudyFacts:
+    """Read and check a study.json."""
+    try:
+        facts = StudyFacts.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = f", key {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
+        raise InputError(
+            f"{path}{place}: {first['msg']}. Export the study again, or move this file away from the votes."
+        ) from None
+    if facts.format > FORMAT:
+        raise InputError(f"{path}: format {facts.format} comes from a newer tagstudy. Upgrade tagstudy to read it.")
+    return facts
