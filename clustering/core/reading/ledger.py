@@ -1,0 +1,41 @@
+"""The count of rows read, and of those left out, by reason and with examples."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+EXAMPLES_KEPT = 5
+EXAMPLE_LENGTH = 160
+
+Example = list[Any]  # [file name, line, text]
+
+
+@dataclass
+class Ledger:
+    """`dropped` rows are left out whole. `blanked` rows are used without one value, which could not be read."""
+
+    rows_read: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    blanked: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, list[Example]] = field(default_factory=dict)
+
+    def drop(self, reason: str, count: int, examples: Iterable[Sequence[Any]] = ()) -> None:
+        self._add(self.dropped, reason, count, examples)
+
+    def blank(self, reason: str, count: int, examples: Iterable[Sequence[Any]] = ()) -> None:
+        self._add(self.blanked, reason, count, examples)
+
+    def merge(self, other: "Ledger") -> None:
+        self.rows_read += other.rows_read
+        for reason, count in other.dropped.items():
+            self.drop(reason, count, other.examples.get(reason, ()))
+        for reason, count in other.blanked.items():
+            self.blank(reason, count, other.examples.get(reason, ()))
+
+    def _add(self, counts: dict[str, int], reason: str, count: int, examples: Iterable[Sequence[Any]]) -> None:
+        if not count:
+            return
+        counts[reason] = counts.get(reason, 0) + count
+        kept = self.examples.setdefault(reason, [])
+        for _, (file, line, text) in zip(range(EXAMPLES_KEPT - len(kept)), examples, strict=False):
+            kept.append([file, line, str(text)[:EXAMPLE_LENGTH]])
