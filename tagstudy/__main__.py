@@ -1,0 +1,3 @@
+from tagstudy.cli import main
+
+main(prog_name="tagstudy")

@@ -1,0 +1,55 @@
+"""The `tagstudy` command. Each subcommand is a module here, loaded only when it is run."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from clustering.core.errors import InputError
+
+COMMANDS = {
+    "demo": "Try everything on generated data.",
+    "serve": "Start the web server and a worker.",
+    "cluster": "Cluster the tags of one or more files.",
+    "similar": "List the tags most like a tag.",
+    "suggest": "Suggest tags from tags, a place and a date.",
+    "launch": "Open a study of clusters for judges who come by link.",
+    "export": "Write a study's votes and results to a folder.",
+    "evaluate": "Turn votes into labels, curves and a report.",
+    "reproduce": "Compute a bundle's numbers again and compare them.",
+    "rehearse": "Run fake MTurk and Prolific services, to rehearse at no cost.",
+    "worker": "Start a worker alone, as on another machine.",
+    "invite": "Make an account, or reset its password.",
+    "doctor": "Check the database, broker, worker, storage and migrations.",
+    "backup": "Write the whole home to one file.",
+    "restore": "Bring a backup into an empty home.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"tagstudy.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from error
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="tagstudy")
+def main() -> None:
+    """Cluster tags by where and when they are used, and have people judge the clusters."""

@@ -1,0 +1,75 @@
+"""The web server and the workers, started and ended together."""
+
+import errno
+import http.client
+import ipaddress
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+
+from clustering.core.errors import InputError
+from tagstudy.operations.processes import Child, running
+
+WEB_THREADS = 8
+SECONDS_TO_ANSWER = 120
+WORKER_NICENESS = 10  # judges are waiting; a run is not
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from error
+        raise InputError(f"Can't listen on {host}, port {port} ({error.strerror}). Check --host and --port.") from error
+
+
+def serve(listener: socket.socket, *, processes: int, with_worker: bool, announce: Callable[[str], None]) -> None:
+    """Serve until Ctrl-C; call `announce` with the address once it answers."""
+    host, port = listener.getsockname()[:2]
+    address = ipaddress.ip_address(host)
+    if not address.is_loopback and not os.environ.get("TAGSTUDY_URL"):
+        # Opened to the network with no name given, as in a classroom: any name of this machine will do.
+        os.environ.setdefault("TAGSTUDY_ALLOWED_HOSTS", "*")
+    if address.is_unspecified:
+        host = "127.0.0.1" if address.version == 4 else "::1"
+    web = _web_server(listener, processes)
+    with running([web, *(workers(concurrency=1, beat=True) if with_worker else [])]) as keep_alive:
+        _wait_for_answer(web, host, port)
+        announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+        keep_alive()
+
+
+def workers(*, concurrency: int, beat: bool) -> list[Child]:
+    from tagstudy.celery import worker_commands
+
+    # SIGQUIT is Celery's cold shutdown: a run that is cut off is picked up at the next start.
+    return [Child(command, signal.SIGQUIT, WORKER_NICENESS) for command in worker_commands(concurrency, beat)]
+
+
+def _web_server(listener: socket.socket, processes: int) -> Child:
+    command = [
+        *(sys.executable, "-P", "-m", "gunicorn", "tagstudy.wsgi", f"--bind=fd://{listener.fileno()}"),
+        *(f"--workers={processes}", "--worker-class=gthread", f"--threads={WEB_THREADS}"),
+        *("--graceful-timeout=3", "--timeout=120", "--log-level=warning", "--no-control-socket"),
+    ]
+    return Child(command, signal.SIGTERM, pass_fds=(listener.fileno(),))
+
+
+def _wait_for_answer(web: Child, host: str, port: int) -> None:
+    deadline = time.monotonic() + SECONDS_TO_ANSWER
+    while web.process.poll() is None and time.monotonic() < deadline:
+        connection = http.client.HTTPConnection(host, port, timeout=1)
+        try:
+            connection.request("GET", "/static/tagstudy/icon.svg", headers={"Host": "localhost"})
+            connection.getresponse().read()
+            return
+        except OSError:
+            time.sleep(0.05)
+        finally:
+            connection.close()
+    raise InputError("The web server did not start; its own message is above. `tagstudy doctor` may find the cause.")

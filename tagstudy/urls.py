@@ -1,0 +1,19 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from tagstudy import views
+
+admin.site.site_header = admin.site.site_title = "tagstudy admin"
+
+urlpatterns = [
+    path("j/", include("evaluation.judging.urls")),
+    path("", views.home, name="home"),
+    path("health/", views.health, name="health"),
+    path("accounts/", include("tagstudy.accounts.urls")),
+    path("", include("clustering.urls")),
+    path("", include("clustering.explore.urls")),
+    path("", include("evaluation.studies.urls")),
+    path("", include("evaluation.recruitment.urls")),
+    path("api/", include("tagstudy.api.urls")),
+    path("admin/", admin.site.urls),
+]

@@ -1,0 +1,1 @@
+"""What the pages of both apps share: forms, paging, addresses and the job queue."""

@@ -1,0 +1,89 @@
+"""Forms from a settings model, and the one way in which all forms are drawn."""
+
+from collections.abc import Collection
+from decimal import Decimal
+from typing import Any, ClassVar
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+from pydantic import BaseModel, ValidationError
+
+from tagstudy.options import Option, options_of, problems_in
+
+NUMBER_FIELDS = {int: forms.IntegerField, float: forms.FloatField, Decimal: forms.DecimalField}
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "parts/form.html"
+    field_template_name = "parts/field.html"
+
+
+class SettingsForm(forms.Form):
+    """A field for each setting of `model`; once valid, `settings` is the model.
+
+    Pass `settings=` to start from other values than the defaults; those that have no field are kept.
+    Fields declared on a subclass come first, and one named like a setting replaces the generated field.
+    A setting whose hints name a `group` is folded away under that heading.
+    """
+
+    model: ClassVar[type[BaseModel]]
+    exclude: ClassVar[Collection[str]] = ()
+    settings: Any
+
+    def __init__(self, *args: Any, settings: BaseModel | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.start = settings
+        self.options = {option.name: option for option in options_of(self.model) if option.name not in self.exclude}
+        for name, option in self.options.items():
+            self.fields.setdefault(name, _field(option))
+            self.initial.setdefault(name, _shown(option, getattr(settings, name) if settings else option.default))
+
+    def groups(self) -> list[dict[str, Any]]:
+        grouped: dict[str, list[forms.BoundField]] = {"": []}
+        for field in self.visible_fields():
+            option = self.options.get(field.name)
+            grouped.setdefault(option.hints.get("group", "") if option else "", []).append(field)
+        return [
+            {"title": title, "fields": fields, "open": any(field.errors for field in fields)}
+            for title, fields in grouped.items()
+        ]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        values = self.start.model_dump(exclude_unset=True, exclude=set(self.options)) if self.start else {}
+        for name, option in self.options.items():
+            value = self.cleaned_data.get(name)
+            left_blank = value in (None, "") and (option.optional or option.kind is not str)
+            if not left_blank and value != option.default:
+                values[name] = option.typed(value.replace("\r\n", "\n") if isinstance(value, str) else value)
+        try:
+            self.settings = self.model.model_validate(values)
+        except ValidationError as error:
+            for field, reason in problems_in(error):
+                self.add_error(field if field in self.fields else None, reason)
+
+
+def _field(option: Option) -> forms.Field:
+    common: dict[str, Any] = {"label": option.title, "help_text": option.description, "required": option.required}
+    labels = option.hints.get("labels", {})
+    choices = [(choice, labels.get(choice, choice.replace("_", " "))) for choice in option.choices]
+    if option.kind is bool:
+        return (forms.NullBooleanField if option.optional else forms.BooleanField)(**common)
+    if choices and option.many:
+        return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple, **common)
+    if choices:
+        blank = [("", labels.get("", "automatic"))] if option.optional else []
+        return forms.ChoiceField(choices=blank + choices, **common)
+    if option.kind in NUMBER_FIELDS and not option.many:
+        return NUMBER_FIELDS[option.kind](**common)
+    widget = forms.Textarea({"rows": 5}) if option.hints.get("multiline") else None
+    return forms.CharField(widget=widget, **common)
+
+
+def _shown(option: Option, value: Any) -> Any:
+    if value is None or not option.many:
+        return value
+    if option.choices:
+        return [str(part) for part in value]
+    return ("\n" if option.hints.get("multiline") else ", ").join(map(str, value))

@@ -1,0 +1,70 @@
+"""A real `tagstudy serve` on a home of its own."""
+
+import json
+import signal
+import subprocess
+import sys
+import textwrap
+
+from tests.support.environment import for_home
+from tests.support.servers import free_port, kill_tree, wait_until
+
+PASSWORD = "correct horse battery"
+TAGSTUDY = [sys.executable, "-m", "tagstudy"]
+
+
+class Site:
+    def __init__(self, home, **environment):
+        self.home, self.port, self.process = home, free_port(), None
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.env = for_home(home, **environment)
+        self.log_path = home.with_suffix(".log")
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def start(self, *flags, command="serve"):
+        with self.log_path.open("w") as log:
+            arguments = [*TAGSTUDY, command, "--port", str(self.port), *flags]
+            self.process = subprocess.Popen(arguments, env=self.env, stdout=log, stderr=log, start_new_session=True)
+        wait_until(lambda: self.url in self.log or self.process.poll() is not None, "the server's address", 180)
+        assert self.process.poll() is None, self.log
+        return self
+
+    def stop(self):
+        """As Ctrl-C would."""
+        self.process.send_signal(signal.SIGINT)
+        return self.process.wait(30)
+
+    def kill(self):
+        if self.process and self.process.poll() is None:
+            kill_tree(self.process)
+
+    def tagstudy(self, *arguments, check=True):
+        """Run a command on this home."""
+        done = subprocess.run([*TAGSTUDY, *map(str, arguments)], env=self.env, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def python(self, code):
+        """Run code with Django set up on this home; return what it assigns to `result`, through JSON."""
+        script = "import json\nfrom tagstudy.cli.home import open_home\nopen_home()\nresult = None\n"
+        script += textwrap.dedent(code) + "\nprint(json.dumps(result, default=str))"
+        done = subprocess.run([sys.executable, "-c", script], env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout.splitlines()[-1])
+
+    def add_user(self, name="admin", role="admin"):
+        """Make an account whose password is PASSWORD; return an API token for it."""
+        return self.python(f"""
+            from tagstudy.accounts.models import User
+            from tagstudy.accounts.tokens import create_token
+            result = create_token(User.objects.create_user({name!r}, password={PASSWORD!r}, role={role!r}), "test")
+        """)
+
+    def sign_in(self, page, name="admin", password=PASSWORD):
+        page.goto(f"{self.url}/accounts/sign-in/")
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password").fill(password)
+        page.get_by_role("button", name="Sign in").click()
