@@ -11,7 +11,7 @@ urlpatterns = [
     path("health/", views.health, name="health"),
     path("accounts/", include("tagstudy.accounts.urls")),
     path("", include("clustering.urls")),
-    path("", include("clustering.explore.urls")),
+    path("explore/", include("clustering.explore.urls")),
     path("", include("evaluation.studies.urls")),
     path("", include("evaluation.recruitment.urls")),
     path("api/", include("tagstudy.api.urls")),

@@ -1,6 +1,7 @@
 import contextlib
 import itertools
 import os
+import uuid
 
 import pytest
 from hypothesis import HealthCheck
@@ -23,6 +24,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.database)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -36,8 +39,12 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def own_files(settings, tmp_path_factory, request):
     """Row ids start again in each test, so each needs its own files too."""
-    if "_django_db_helper" in request.fixturenames or request.node.get_closest_marker("django_db"):
+    if request.node.get_closest_marker("database"):
         settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
+        storage = settings.STORAGES["default"]
+        if "bucket_name" in storage["OPTIONS"]:
+            own = {**storage, "OPTIONS": {**storage["OPTIONS"], "location": uuid.uuid4().hex}}
+            settings.STORAGES = {**settings.STORAGES, "default": own}
 
 
 @pytest.fixture

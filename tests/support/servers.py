@@ -140,7 +140,7 @@ class S3(Server):
             f"-{part}.port{grpc}={free_port()}" for part in ("master", "volume", "filer") for grpc in ("", ".grpc")
         ]
         return [
-            program("weed", Path(__file__).parents[2] / ".venv/seaweedfs/bin", "/opt/seaweedfs/bin"),
+            program("weed", Path(__file__).parents[2] / ".venv/seaweedfs/bin"),
             *("server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-volume.max=1000", *ports),
             *("-master.volumeSizeLimitMB=1024", "-master.raftHashicorp", "-master.telemetry=false"),
             *("-s3", "-s3.config=s3.json", f"-s3.port={self.port}", f"-s3.port.grpc={free_port()}"),

@@ -1,0 +1,1 @@
+"""The demo: generated records, and a home filled from them."""

@@ -1,0 +1,122 @@
+"""A whole home in one zip file: its rows, its files and its secret."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.db import connection, transaction
+
+from clustering.core.errors import InputError
+from tagstudy.accounts.models import Owned, User
+from tagstudy.operations import tables
+
+FORMAT = 1
+
+
+def back_up(path: Path) -> None:
+    """Safe while judges work. `path` appears only once it is whole, readable by its owner alone."""
+    if not path.parent.is_dir():
+        raise InputError(f"{path.parent} is not a folder. Make it first, or choose another place for the backup.")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as scratch:
+        draft = Path(scratch, "draft")
+        draft.touch(0o600)
+        with draft.open("r+b") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                _write(archive)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def _write(archive: zipfile.ZipFile) -> None:
+    migrations = tables.latest_migrations()
+    manifest = {"format": FORMAT, "migrations": migrations, "secret": settings.SECRET_KEY}
+    archive.writestr("tagstudy-backup.json", json.dumps(manifest))
+    with tables.snapshot():
+        for name, table in tables.tables_at(migrations).items():
+            with io.TextIOWrapper(archive.open(f"tables/{name}.jsonl", "w", force_zip64=True), "utf-8") as entry:
+                entry.writelines(tables.dump(table))
+    # After the rows: a file is stored before the row that names it, so none that they name is missed.
+    for name in _stored_files(""):
+        with (
+            contextlib.suppress(FileNotFoundError),
+            default_storage.open(name) as source,
+            archive.open(f"files/{name}", "w", force_zip64=True) as target,
+        ):
+            shutil.copyfileobj(source, target, 2**20)
+
+
+def _stored_files(folder: str) -> Iterator[str]:
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:  # nothing stored yet, or a run has just cleared its scratch files
+        return
+    yield from (folder + name for name in files)
+    for name in folders:
+        yield from _stored_files(f"{folder}{name}/")
+
+
+def restore(path: Path) -> None:
+    """Into an empty home. The rows go in last and in one transaction, so a failed restore can be repeated."""
+    if _holds_anything():
+        raise InputError(
+            f"The home at {settings.HOME} is not empty. Restore into a new TAGSTUDY_HOME, and a new database if you "
+            "use DATABASE_URL."
+        )
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _read(archive, _manifest(archive, path))
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is damaged or is not a backup ({error}). Use another copy.") from error
+    call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _holds_anything() -> bool:
+    present = connection.introspection.table_names()
+    kept = [model for model in apps.get_models() if issubclass(model, Owned | User)]
+    return any(model._base_manager.exists() for model in kept if model._meta.db_table in present)
+
+
+def _manifest(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
+    if "tagstudy-backup.json" not in archive.namelist():
+        raise InputError(f"{path} is not a backup. Give a file that `tagstudy backup` wrote.")
+    manifest = json.loads(archive.read("tagstudy-backup.json"))
+    manifest["migrations"] = [tuple(migration) for migration in manifest["migrations"]]
+    if manifest["format"] > FORMAT or not tables.knows(manifest["migrations"]):
+        raise InputError(f"{path} was written by a newer tagstudy. Upgrade this one, then restore.")
+    if os.environ.get("TAGSTUDY_SECRET_KEY") not in (None, "", manifest["secret"]):
+        raise InputError(
+            f"{path} was written under another secret key, and its judges' links need that key. "
+            "Unset TAGSTUDY_SECRET_KEY: the backup brings its own."
+        )
+    return manifest
+
+
+def _read(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
+    for name in archive.namelist():
+        if name.startswith("files/"):
+            with archive.open(name) as source:
+                default_storage.save(name.removeprefix("files/"), File(source))
+    secret = settings.HOME / "secret"
+    secret.touch(0o600)
+    secret.write_text(manifest["secret"])
+    tables.migrate_to(manifest["migrations"])
+    models = tables.tables_at(manifest["migrations"])
+    with transaction.atomic():
+        tables.clear(models.values())
+        for name, table in models.items():
+            with archive.open(f"tables/{name}.jsonl") as lines:
+                tables.load(table, io.BufferedReader(lines))  # type: ignore[type-var]

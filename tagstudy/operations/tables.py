@@ -1,0 +1,87 @@
+"""A database as plain rows, which any supported database and any later release can take in."""
+
+import contextlib
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from django.core.management.color import no_style
+from django.db import connection, models
+from django.db.migrations.executor import MigrationExecutor
+
+ROWS_AT_ONCE = 5000
+
+Migration = tuple[str, str]
+Table = type[models.Model]
+
+
+@contextlib.contextmanager
+def snapshot() -> Iterator[None]:
+    """Reads inside see one moment, and hold up no writer. (On SQLite, atomic() would take the write lock.)"""
+    begin = "BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    with connection.cursor() as cursor:
+        cursor.execute(begin)
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def latest_migrations() -> list[Migration]:
+    return MigrationExecutor(connection).loader.graph.leaf_nodes()
+
+
+def pending_migrations() -> int:
+    executor = MigrationExecutor(connection)
+    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def knows(migrations: list[Migration]) -> bool:
+    return set(migrations) <= set(MigrationExecutor(connection).loader.graph.nodes)
+
+
+def tables_at(migrations: list[Migration]) -> dict[str, Table]:
+    """The models as they stood after these migrations, by table name."""
+    apps = MigrationExecutor(connection).loader.project_state(migrations).apps
+    return {
+        model._meta.db_table: model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy
+    }
+
+
+def migrate_to(migrations: list[Migration]) -> None:
+    MigrationExecutor(connection).migrate(migrations)
+
+
+def dump(table: Table) -> Iterator[str]:
+    """JSON lines: the columns' names, then each row. Times and decimals are text, so they stay exact."""
+    names = [field.attname for field in table._meta.concrete_fields]
+    yield json.dumps(names) + "\n"
+    encode = json.JSONEncoder(default=str).encode
+    for row in table._base_manager.order_by("pk").values_list(*names).iterator(ROWS_AT_ONCE):
+        yield encode(row) + "\n"
+
+
+def clear(tables: Iterable[Table]) -> None:
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), [table._meta.db_table for table in tables]))
+
+
+def load(table: Table, lines: Iterable[bytes]) -> None:
+    """Insert what `dump` wrote. Plain SQL, since the ORM would stamp new times on the rows."""
+    rows = map(json.loads, lines)
+    by_name: dict[str, Any] = {field.attname: field for field in table._meta.concrete_fields}
+    fields = [by_name[name] for name in next(rows)]
+    quote = connection.ops.quote_name
+    columns, slots = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
+    with connection.cursor() as cursor:
+        while some := list(islice(rows, ROWS_AT_ONCE)):
+            values = [
+                [
+                    field.get_db_prep_save(field.to_python(value), cursor.db)
+                    for field, value in zip(fields, row, strict=True)
+                ]
+                for row in some
+            ]
+            cursor.executemany(f"INSERT INTO {quote(table._meta.db_table)} ({columns}) VALUES ({slots})", values)
+        for statement in connection.ops.sequence_reset_sql(no_style(), [table]):
+            cursor.execute(statement)
