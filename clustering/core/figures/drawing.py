@@ -1,0 +1,114 @@
+"""A drawing is marks on a stage. The stage (a base map, a month axis) is costly and the same for many drawings.
+
+One description gives both a full figure for print and a quick picture, which reuses the stage's pixels.
+"""
+
+import io
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from PIL import Image
+
+from clustering.core.figures.style import MEDIA_TYPES, Panel, TagFigure, new_figure, stamp, to_bytes
+
+COLUMN_INCHES = (3.6, 2.4)  # One column of a paper, and 100 CSS pixels an inch on a phone.
+PICTURE_DPI = 250
+PICTURE_SIZE = (900, 600)
+PICTURE_TYPE = "image/png"
+DOWNLOAD_TYPES = {**MEDIA_TYPES, "csv": "text/csv; charset=utf-8"}
+LIVE = "live"  # The gid of a part of a stage, such as a value axis, that the marks change.
+
+
+class Stage(Protocol):
+    """Hashable, and equal to another when both draw the same."""
+
+    @property
+    def inches(self) -> tuple[float, float]: ...
+
+    def build(self, figure: Panel) -> Sequence[Axes]: ...
+
+
+@dataclass(frozen=True)
+class Drawing:
+    stage: Stage
+    marks: Callable[..., None]  # Takes the stage's axes.
+    table: Callable[[], pl.DataFrame]  # The numbers behind the marks.
+    note: str = ""
+
+    def figure(self) -> TagFigure:
+        figure = new_figure(*self.stage.inches, layout="none")
+        self._mark(figure, self.stage.build(figure))
+        return figure
+
+    def picture(self, dpi: int = PICTURE_DPI) -> bytes:
+        """A small PNG for screens, with no metadata."""
+        image = _backdrop(self.stage, dpi).image_with(self._mark).quantize(128, Image.Quantize.FASTOCTREE)
+        # Quantising averages white with its neighbours, which would show as a grey box on a page.
+        palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
+        palette[palette.min(axis=1) >= 250] = 255
+        image.putpalette(palette.tobytes())
+        file = io.BytesIO()
+        image.save(file, "png", compress_level=4)
+        return file.getvalue()
+
+    def file(self, format: str) -> bytes:
+        """A download, in one of DOWNLOAD_TYPES."""
+        if format != "csv":
+            return to_bytes(self.figure(), format)
+        table = self.table()
+        return (table.with_columns(note=pl.lit(self.note)) if self.note else table).write_csv().encode()
+
+    def _mark(self, figure: Figure, axes: Sequence[Axes]) -> None:
+        self.marks(*axes)
+        if self.note:
+            stamp(figure, self.note)
+
+
+class _Backdrop:
+    """A stage drawn once, on which threads take turns to put marks and wipe them off."""
+
+    def __init__(self, stage: Stage, dpi: int) -> None:
+        self.lock = threading.Lock()
+        self.figure = new_figure(*stage.inches, layout="none")
+        self.figure.set_dpi(dpi)
+        self.canvas = FigureCanvasAgg(self.figure)
+        self.axes = stage.build(self.figure)
+        self.fixed = set(self._artists())
+        self.live = [artist for artist in self._artists() if artist.get_gid() == LIVE]
+        for artist in self.live:
+            artist.set_animated(True)
+        self.canvas.draw()
+        self.pixels = self.canvas.copy_from_bbox(self.figure.bbox)
+
+    def _artists(self) -> list[Artist]:
+        return [artist for parent in (*self.axes, self.figure) for artist in parent.get_children()]
+
+    def _marks(self) -> list[Artist]:
+        return sorted((artist for artist in self._artists() if artist not in self.fixed), key=Artist.get_zorder)
+
+    def image_with(self, mark: Callable[[Figure, Sequence[Axes]], None]) -> Image.Image:
+        with self.lock:
+            self.canvas.restore_region(self.pixels)
+            try:
+                mark(self.figure, self.axes)
+                self.figure.fit_fonts([label for artist in self._marks() for label in artist.findobj(Text)])
+                for artist in (*self.live, *self._marks()):
+                    self.figure.draw_artist(artist)
+            finally:
+                for artist in self._marks():
+                    artist.remove()
+            size = self.canvas.get_width_height()
+            return Image.frombuffer("RGBA", size, self.canvas.buffer_rgba(), "raw", "RGBA", 0, 1).convert("RGB")
+
+
+_backdrop = lru_cache(maxsize=24)(_Backdrop)

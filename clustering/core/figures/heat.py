@@ -1,0 +1,91 @@
+"""Weights as coloured cells on a flat map (the paper's Figure 1)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Polygon
+
+from clustering.core.figures.ground import Ground, fitted_ground, new_page
+from clustering.core.figures.peaks import Places
+from clustering.core.figures.series import short_number
+from clustering.core.figures.style import FONT_SIZE, INK, SMALL_FONT_SIZE, Panel
+from clustering.core.figures.view import View
+
+# Darker is more, in grey too. The palest end is cut off, since it would vanish on land.
+HEAT = ListedColormap(colormaps["inferno_r"](np.linspace(0.12, 0.92, 48)))
+MAP_BOX = (0.42, 0.5, 3.12, 2.08)  # Left, bottom, width and height in inches.
+KEY_BOX = (1.8, 0.18, 1.6, 0.08)
+SMALLEST_CELL = 0.055  # Inches. Cells are drawn no smaller, so that a phone shows them.
+SQUARE = np.array([[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]])
+
+
+def map_view(frame: View) -> View:
+    """The view that shows all of a frame on a heat map."""
+    return fitted_ground(frame, *MAP_BOX, margin=0.06).view
+
+
+@dataclass(frozen=True)
+class HeatStage:
+    view: View
+    value: str
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        return 3.6, 2.8
+
+    @property
+    def ground(self) -> Ground:
+        return fitted_ground(self.view, *MAP_BOX)
+
+    def build(self, figure: Panel) -> list[Axes]:
+        page, ground = new_page(figure), self.ground
+        ground.draw(page)
+        ground.draw_degrees(page)
+        ground.draw_locator(page, ground.left + 0.03, ground.bottom + 0.03)
+        draw_key(page, KEY_BOX, self.value)
+        return [page]
+
+    def paint(self, page: Axes, places: Places, title: str, top: float | None = None) -> None:
+        """`top` is the weight with the darkest colour; by default the highest in view."""
+        if top is None:
+            top = float(places.within(self.ground.view).weight.max(initial=0))
+        draw_cells(page, self.ground, places, top)
+        number_key(page, KEY_BOX, top)
+        page.text(MAP_BOX[0], MAP_BOX[1] + MAP_BOX[3] + 0.06, title, size=FONT_SIZE, color=INK, weight="bold")
+
+
+def draw_key(page: Axes, box: tuple[float, float, float, float], value: str) -> None:
+    left, bottom, width, height = box
+    step = width / HEAT.N
+    middles = np.column_stack([left + step * (np.arange(HEAT.N) + 0.5), np.full(HEAT.N, bottom + height / 2)])
+    shades = HEAT(np.arange(HEAT.N))
+    bands = middles[:, None] + SQUARE * (step, height)
+    page.add_collection(PolyCollection(bands, facecolors=shades, edgecolors=shades, linewidths=0.3), autolim=False)
+    page.text(left - 0.08, bottom + height / 2, value, size=7, color=INK, ha="right", va="center")
+
+
+def number_key(page: Axes, box: tuple[float, float, float, float], top: float) -> None:
+    left, bottom, width, _ = box
+    for along in (0, 0.5, 1) if top else ():
+        number = short_number(along**2 * top)
+        page.text(left + along * width, bottom - 0.11, number, size=SMALL_FONT_SIZE, color=INK, ha="center")
+
+
+def draw_cells(page: Axes, ground: Ground, places: Places, top: float, smallest: float = SMALLEST_CELL) -> None:
+    """Colour goes by the square root of the weight, so that lesser places still show."""
+    view = ground.view
+    places = places.within(view)
+    if not len(places.weight):
+        return
+    order = np.argsort(places.weight, kind="stable")
+    level = np.sqrt(places.weight[order] / top)
+    true_sides = places.size[order, None] * (ground.width / view.width, ground.height / view.height)
+    sides = np.maximum(true_sides, smallest * (0.5 + 0.7 * level[:, None]))
+    squares = ground.project(places.lon[order], places.lat[order])[:, None] + SQUARE * sides[:, None]
+    cells = PolyCollection(squares, facecolors=HEAT(level, alpha=0.85), linewidths=0, snap=False)
+    page.add_collection(cells, autolim=False)
+    cells.set_clip_path(Polygon(ground.corners).get_path(), page.transData)

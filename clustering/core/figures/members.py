@@ -1,0 +1,154 @@
+"""Drawings of a set of tags: a cluster's picture, and the blind picture that judges see."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from scipy import sparse
+
+from clustering.core.counts import Counts
+from clustering.core.errors import InputError
+from clustering.core.figures.arcs import ArcStage, draw_arcs
+from clustering.core.figures.drawing import Drawing
+from clustering.core.figures.heat import HeatStage, map_view
+from clustering.core.figures.peaks import PeakStage
+from clustering.core.figures.series import SCALES, SeriesStage, draw_bars, draw_members
+from clustering.core.figures.style import RED
+from clustering.core.figures.subject import PERIODS, Subject, frame_of, place_table, places_of, series_table
+from clustering.core.figures.year import YearStage
+from clustering.core.vectors import vectors
+
+LEADING = 10
+MOST_LINES = 100  # More would hide one another.
+WEIGHT = "Centroid weight"
+
+
+def member_vectors(counts: Counts, method: str, tags: Sequence[str], norm: str) -> tuple[list[str], sparse.csr_array]:
+    """The tags that have a vector for the method, and those vectors."""
+    known = [tag for tag in tags if tag in counts]
+    rows = sparse.csr_array(vectors(counts, method, norm, rows=counts.index(known)))
+    used = np.flatnonzero(rows.sum(axis=1))
+    return [known[row] for row in used], rows[used]
+
+
+def _centroid(rows: sparse.csr_array) -> np.ndarray:
+    return np.bincount(rows.indices, rows.data, rows.shape[1]) / max(rows.shape[0], 1)
+
+
+def _motion_centroid(counts: Counts, tags: Sequence[str], norm: str) -> np.ndarray:
+    """(cells, periods)."""
+    return _centroid(member_vectors(counts, "motion", tags, norm)[1]).reshape(-1, PERIODS)
+
+
+def _motion_table(counts: Counts, centroid: np.ndarray) -> pl.DataFrame:
+    tables = (
+        place_table(places_of(counts, weight), "weight").with_columns(period=period, when=pl.lit(dates))
+        for period, (weight, dates) in enumerate(zip(centroid.T, SCALES["temporal"].bins, strict=True), 1)
+    )
+    return pl.concat(tables)
+
+
+def place(counts: Counts, tags: Sequence[str], norm: str, *, blind: bool = False) -> Drawing:
+    places = places_of(counts, _centroid(member_vectors(counts, "geo", tags, norm)[1]))
+    caption = "Higher peaks: where these tags are used more" if blind else "Height: weight in the tags' geo centroid"
+    stage = PeakStage(frame_of(counts), caption)
+    return Drawing(
+        stage, lambda page: stage.raise_peaks(page, places, numbers=not blind), lambda: place_table(places, "weight")
+    )
+
+
+def season(
+    counts: Counts, tags: Sequence[str], norm: str, scale: str = "temporal", *, shown: Sequence[str] | None = None
+) -> Drawing:
+    """Members' series under their centroid. Given the tags `shown` to judges, the blind form, with only their lines."""
+    names, rows = member_vectors(counts, scale, tags, norm)
+    centroid = _centroid(rows)
+    if shown is None:
+        stage, lines = SeriesStage(scale, ("Normalised use",)), rows[:MOST_LINES].toarray()
+    else:
+        # Sorted, so that the lines' colours don't follow the tags' ranks.
+        stage = SeriesStage(scale, ("Use (thick line: average)",), numbers=False)
+        lines = member_vectors(counts, scale, sorted(shown), norm)[1].toarray()
+    return Drawing(
+        stage,
+        lambda axes: draw_members(axes, lines, centroid),
+        lambda: series_table(scale, names, weight=rows.toarray(), centroid=np.tile(centroid, (len(names), 1))),
+    )
+
+
+def motion(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
+    centroid = _motion_centroid(counts, tags, norm)
+    stage = PeakStage(frame_of(counts), "Motion centroid, summed by place and by season", seasons=True)
+
+    def marks(page: Axes, strip: Axes) -> None:
+        stage.raise_peaks(page, places_of(counts, centroid.sum(axis=1)), numbers=False)
+        draw_bars(strip, centroid.sum(axis=0), RED)
+
+    return Drawing(stage, marks, lambda: _motion_table(counts, centroid))
+
+
+def year(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
+    centroid, stage = _motion_centroid(counts, tags, norm), YearStage(frame_of(counts), WEIGHT)
+    periods = [places_of(counts, weight) for weight in centroid.T]
+    return Drawing(stage, lambda *axes: stage.paint(*axes, periods=periods), lambda: _motion_table(counts, centroid))
+
+
+def heat(counts: Counts, geo: np.ndarray, by_period: np.ndarray | None, value: str, title: str, of: Subject) -> Drawing:
+    """A flat map of `geo`, or of one period of `by_period` (cells, periods) on a colour scale that suits them all."""
+    stage = HeatStage(of.view or map_view(frame_of(counts)), value)
+    places, top = places_of(counts, geo), None
+    if of.period is not None and by_period is not None:
+        places = places_of(counts, by_period[:, of.period - 1])
+        top = float(places_of(counts, by_period.max(axis=1, initial=0)).within(stage.ground.view).weight.max(initial=0))
+        title = f"{title}, {SCALES['temporal'].bins[of.period - 1]}"
+    column = value.split()[-1].lower()
+    return Drawing(stage, lambda page: stage.paint(page, places, title, top), lambda: place_table(places, column))
+
+
+def flat_map(counts: Counts, tags: Sequence[str], norm: str, title: str, of: Subject) -> Drawing:
+    by_period = _motion_centroid(counts, tags, norm) if of.period or of.method == "motion" else None
+    if by_period is not None and of.method == "motion":
+        return heat(counts, by_period.sum(axis=1), by_period, WEIGHT, title, of)
+    return heat(counts, _centroid(member_vectors(counts, "geo", tags, norm)[1]), by_period, WEIGHT, title, of)
+
+
+def ties(counts: Counts, tags: Sequence[str]) -> Drawing:
+    leading = list(tags[:LEADING])
+    rows = counts.index(leading)
+    together = sparse.csr_array(counts.together[rows][:, rows]).toarray()
+    together = np.maximum(together, together.T)
+    users = np.asarray(counts.users)[rows]
+
+    def table() -> pl.DataFrame:
+        first, second = np.triu_indices(len(leading), 1)
+        names, columns = pl.Series(leading), ("tag", "users", "other_tag", "other_users", "records_together")
+        values = (names[first], users[first], names[second], users[second], together[first, second])
+        return pl.DataFrame(dict(zip(columns, values, strict=True)))
+
+    return Drawing(ArcStage(), lambda page: draw_arcs(page, leading, users, together), table)
+
+
+def for_method(counts: Counts, method: str, tags: Sequence[str], norm: str) -> Drawing:
+    """The drawing that shows what a method saw in these tags."""
+    if method in SCALES:
+        return season(counts, tags, norm, method)
+    if method == "geo":
+        return place(counts, tags, norm)
+    return motion(counts, tags, norm) if method == "motion" else ties(counts, tags)
+
+
+def question_picture(counts: Counts, question: str, members: Sequence[str], shown: Sequence[str]) -> bytes:
+    """The picture beside a question. Its form depends on the question alone, never on the cluster's method."""
+    if question != "geo" and question not in SCALES:
+        raise InputError(f"There is no picture of the form {question!r}. Choose from geo, {', '.join(SCALES)}.")
+    members = sorted(members)
+    if not member_vectors(counts, question, members, "l2")[0]:
+        lacking = "place" if question == "geo" else "time"
+        raise InputError(
+            f"None of the tags {', '.join(shown[:3] or members[:3])} has a {lacking} in this run, so there is nothing "
+            "to draw. Leave the cluster or the question out, or use the text arm alone."
+        )
+    if question == "geo":
+        return place(counts, members, "l2", blind=True).picture()
+    return season(counts, members, "l2", question, shown=shown).picture()

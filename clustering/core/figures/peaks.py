@@ -1,0 +1,117 @@
+"""Weights as red peaks over a tilted map (the paper's Figure 4)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
+
+from clustering.core.figures.drawing import COLUMN_INCHES
+from clustering.core.figures.ground import Ground, fitted_ground, new_page
+from clustering.core.figures.series import AXES_LEFT, AXES_RIGHT, SCALES, time_axes
+from clustering.core.figures.style import INK, MUTED, SMALL_FONT_SIZE, Panel
+from clustering.core.figures.view import View
+
+TILT = 0.16
+TALLEST = 0.95  # Inches.
+PEAKS_ACROSS = 110  # Cells finer than this are added together, since their peaks would hide one another.
+LOWEST = 0.01  # Of the tallest peak; lower ones would be under two pixels high.
+FACES = to_rgba_array(["#f0503c", "#a51414"])  # Lit from the west.
+SEASON_INCHES = 0.66
+
+
+@dataclass(frozen=True)
+class Places:
+    """A weight for each of some cells. Positions and sizes are in degrees."""
+
+    lat: np.ndarray
+    lon: np.ndarray
+    size: np.ndarray
+    weight: np.ndarray
+
+    def within(self, view: View) -> Self:
+        """Those with weight that touch the view, with longitudes unwrapped to it."""
+        keep = (self.weight > 0) & view.holds(self.lat, self.lon, self.size * 0.499)
+        return type(self)(self.lat[keep], view.unwrap(self.lon[keep]), self.size[keep], self.weight[keep])
+
+    def pooled(self, view: View) -> Self:
+        """Neighbours added together, at their centre of weight, where cells are too fine to draw apart."""
+        cell = float(np.median(self.size))
+        step = cell * np.floor(view.width / PEAKS_ACROSS / cell + 0.5)
+        if step <= cell:
+            return self
+        _, pool = np.unique(np.floor(self.lat / step) + 1j * np.floor(self.lon / step), return_inverse=True)
+        weight = np.bincount(pool, self.weight)
+        lat, lon = (np.bincount(pool, self.weight * degrees) / weight for degrees in (self.lat, self.lon))
+        return type(self)(lat, lon, np.full(len(weight), step), weight)
+
+
+@dataclass(frozen=True)
+class PeakStage:
+    """A tilted map, with a strip for the seasons beneath it if `seasons` is set."""
+
+    view: View
+    caption: str
+    seasons: bool = False
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        return COLUMN_INCHES
+
+    @property
+    def ground(self) -> Ground:
+        lift = SEASON_INCHES if self.seasons else 0
+        inset = 0.2 if self.seasons else 0
+        height = 1.17 if self.seasons else 1.68
+        return fitted_ground(self.view, 0.33 + inset, 0.17 + lift, 3.2 - 2 * inset, height, tilt=TILT, margin=0.04)
+
+    def build(self, figure: Panel) -> list[Axes]:
+        page, ground = new_page(figure), self.ground
+        width, height = self.inches
+        ground.draw(page)
+        ground.draw_degrees(page)
+        ground.draw_locator(page, width - 0.76, height - 0.6)
+        page.text(0.05, height - 0.04, self.caption, size=SMALL_FONT_SIZE, color=MUTED, va="top")
+        if not self.seasons:
+            return [page]
+        box = (AXES_LEFT, 0.19, width - AXES_LEFT - AXES_RIGHT, SEASON_INCHES - 0.24)
+        strip = time_axes(figure, box, SCALES["temporal"], "Season")
+        strip.set(ylim=(0, 1.05), yticks=[])
+        strip.yaxis.label.set(size=SMALL_FONT_SIZE, color=MUTED)
+        return [page, strip]
+
+    def raise_peaks(self, page: Axes, places: Places, *, numbers: bool) -> None:
+        """Draw a pyramid on each place, as tall as its weight. With `numbers`, the tallest shows its weight."""
+        ground = self.ground
+        view, whole = ground.view, places.weight.sum()
+        places = places.within(view)
+        outside = 1 - places.weight.sum() / whole if whole else 0
+        if not whole or outside > 0.2:
+            note = "No places" if not whole else "Partly off the map" if len(places.weight) else "Off the map"
+            page.text(0.05, self.inches[1] - 0.17, note, size=SMALL_FONT_SIZE, color=INK, va="top")
+        if not len(places.weight):
+            return
+        places = places.pooled(view)
+        share = places.weight / places.weight.max()
+        shown = np.flatnonzero(share >= LOWEST)
+        shown = shown[np.argsort(-places.lat[shown], kind="stable")]  # Far ones first, for near ones to cover.
+        share = share[shown]
+        lon, lat = np.clip(places.lon[shown], view.west, view.east), np.clip(places.lat[shown], view.south, view.north)
+        foot = ground.project(lon, lat)
+        rise = share * min(TALLEST, ((self.inches[1] - 0.27 - foot[:, 1]) / share).min())
+        # A peak is as wide as its cell, within what a phone can show and what leaves the map in sight.
+        cell = places.size[shown] / view.width * ground.width
+        radius = np.clip(cell * 0.62, 0.04, 0.12) * (0.35 + 0.65 * np.sqrt(share))
+        x, y = foot.T
+        apex = np.stack([x, y + np.maximum(rise, radius * 0.5)], axis=1)
+        front = np.stack([x + radius * 0.15, y - radius * 0.5], axis=1)
+        faces = [np.stack([apex, np.stack([x + side * radius, y], axis=1), front], axis=1) for side in (-1, 1)]
+        colours = np.tile(FACES, (len(share), 1))
+        colours[:, 3] = np.repeat(np.minimum(1, 0.45 + 4 * share), 2)
+        triangles = np.stack(faces, axis=1).reshape(-1, 3, 2)
+        page.add_collection(PolyCollection(triangles, facecolors=colours, linewidths=0), autolim=False)
+        if numbers:
+            top_x, top_y = apex[share.argmax()]
+            page.text(top_x, top_y + 0.02, f"{places.weight.max():.2g}", size=SMALL_FONT_SIZE, color=INK, ha="center")

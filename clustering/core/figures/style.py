@@ -1,0 +1,107 @@
+"""The look that all figures share. Nothing here touches pyplot, so any thread may draw."""
+
+import io
+import threading
+import unicodedata
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.text import Text
+
+from clustering.core.errors import InputError
+from clustering.core.figures import fonts
+
+INK = "#1c2430"
+MUTED = "#566170"
+GRID = "#e2e6eb"
+RED = "#c8281e"
+BLUE = "#0072b2"
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+PALETTE = (BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f")
+METHOD_NAMES = {
+    "geo": "Geo",
+    "temporal": "Temporal",
+    "motion": "Motion",
+    "cooccurrence": "Co-occurrence",
+    "mutual_information": "Mutual information",
+    "weekday": "Weekday",
+    "hour": "Hour",
+}
+METHOD_COLOURS = dict(zip(METHOD_NAMES, PALETTE, strict=False))
+FONT_SIZE = 8
+SMALL_FONT_SIZE = 6.5
+MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
+PRINT_DPI = 300
+
+Panel = Figure | SubFigure
+
+_NO_METADATA: dict[str, dict[str, None]] = {
+    "png": {"Software": None},
+    "svg": {"Creator": None, "Date": None},
+    "pdf": {"Creator": None, "Producer": None, "CreationDate": None},
+}
+_saving = threading.Lock()
+
+
+class TagFigure(Figure):
+    """A figure that finds fonts for its own labels and shows itself in a notebook."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        self.fit_fonts(self.findobj(Text))
+        super().draw(renderer)
+
+    def fit_fonts(self, labels: list[Text]) -> None:
+        if missing := set().union(*map(fonts.fit_fonts, labels)):
+            paper = {"facecolor": "white", "edgecolor": RED, "linewidth": 0.5, "pad": 2}
+            self.text(0.015, 0.02, fonts.advice(missing), size=SMALL_FONT_SIZE, color=RED, bbox=paper, zorder=9)
+
+    def _repr_png_(self) -> bytes:
+        return to_bytes(self, "png", dpi=150)
+
+
+def new_figure(width: float = 6.4, height: float = 4.0, *, layout: str = "constrained") -> TagFigure:
+    """An empty figure; sizes are in inches."""
+    figure = TagFigure(figsize=(width, height), layout=layout, facecolor="white")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def tidy(axes: Axes) -> Axes:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set(color=MUTED, linewidth=0.6)
+    axes.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=FONT_SIZE, width=0.6, length=2.5, pad=2)
+    for label in (axes.xaxis.label, axes.yaxis.label):
+        label.set(size=FONT_SIZE, color=INK)
+    axes.set_axisbelow(True)
+    return axes
+
+
+def method_name(method: str) -> str:
+    return METHOD_NAMES.get(method, method)
+
+
+def plain_text(text: str, limit: int = 80) -> str:
+    """Users' text as a label: one line of at most `limit` characters, never read as TeX."""
+    line = "".join(" " if unicodedata.category(letter) in {"Cc", "Zl", "Zp"} else letter for letter in text)
+    if len(line) > limit:
+        line = line[: limit - 1] + "…"
+    return line.replace("$", r"\$")
+
+
+def stamp(figure: Figure, note: str) -> None:
+    """A small note in the corner, such as that the data is generated."""
+    figure.text(0.995, 0.995, note, size=5.5, color=MUTED, ha="right", va="top", style="italic")
+
+
+def to_bytes(figure: Figure, format: str = "png", *, dpi: int = PRINT_DPI) -> bytes:
+    """The figure as a file with no metadata, so that the same figure gives the same bytes."""
+    if format not in MEDIA_TYPES:
+        raise InputError(f"Figures can't be saved as {format!r}. Choose from {', '.join(MEDIA_TYPES)}.")
+    file = io.BytesIO()
+    # These settings exist only globally, hence the lock. Publishers refuse matplotlib's default Type 3 fonts.
+    with _saving, matplotlib.rc_context({"svg.hashsalt": "tagstudy", "pdf.fonttype": 42, "savefig.bbox": None}):
+        figure.savefig(file, format=format, dpi=dpi, metadata=_NO_METADATA[format])
+    return file.getvalue()

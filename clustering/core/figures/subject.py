@@ -1,0 +1,62 @@
+"""What a figure is of, and the numbers behind it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from clustering.core.counts import Counts
+from clustering.core.errors import InputError
+from clustering.core.figures.peaks import Places
+from clustering.core.figures.series import SCALES
+from clustering.core.figures.view import View
+
+PERIODS = len(SCALES["temporal"].bins)
+MOST_COMPARED = 8  # One for each colour.
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Each figure reads the fields that it needs."""
+
+    method: str = "geo"
+    cluster: int | None = None
+    tags: Sequence[str] = ()
+    view: View | None = None  # The part of a flat map to show; by default, all of the data.
+    period: int | None = None  # 1 to 26; by default, the whole year.
+    relevant: Mapping[int, bool] = field(default_factory=dict)  # Clusters' judged labels.
+
+    def __post_init__(self) -> None:
+        if self.period is not None and not 1 <= self.period <= PERIODS:
+            raise InputError(f"There is no period {self.period}. Choose from 1 to {PERIODS}.")
+        if len(self.tags) > MOST_COMPARED:
+            raise InputError(f"{len(self.tags)} tags are too many for one figure. Choose up to {MOST_COMPARED}.")
+
+
+def frame_of(counts: Counts) -> View:
+    return View(*map(float, counts.frame))
+
+
+def places_of(counts: Counts, weight: np.ndarray) -> Places:
+    """`weight` has an entry for each geo column."""
+    lat, lon, size = (counts.cells[name].to_numpy() for name in ("lat", "lon", "size"))
+    return Places(lat, lon, size, np.asarray(weight, dtype=float))
+
+
+def place_table(places: Places, value: str) -> pl.DataFrame:
+    table = pl.DataFrame({"lat": places.lat, "lon": places.lon, "cell_degrees": places.size, value: places.weight})
+    return table.filter(pl.col(value) > 0)
+
+
+def series_table(scale: str, labels: Sequence[str | None], **values: np.ndarray) -> pl.DataFrame:
+    """A row for each label and bin. Each value is (labels, bins)."""
+    bins = SCALES[scale].bins
+    return pl.DataFrame(
+        {
+            "tag": pl.Series([label for label in labels for _ in bins], dtype=pl.String),
+            SCALES[scale].unit: np.tile(np.arange(len(bins)) + (scale != "hour"), len(labels)),
+            "when": bins * len(labels),
+            **{name: np.ravel(rows) for name, rows in values.items()},
+        }
+    )

@@ -1,0 +1,76 @@
+"""Drawings of single tags and of the whole dataset (the paper's Figures 1 to 3)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from clustering.core.counts import Counts
+from clustering.core.figures.drawing import Drawing
+from clustering.core.figures.members import heat
+from clustering.core.figures.series import SeriesStage, draw_bars, draw_compared
+from clustering.core.figures.style import plain_text
+from clustering.core.figures.subject import PERIODS, Subject, series_table
+from clustering.core.vectors import vectors
+
+
+def _label(tag: str) -> str:
+    return plain_text(tag, 24 if tag.isascii() else 12)
+
+
+def _headroom(tags: Sequence[str]) -> float:
+    return 0.1 + 0.15 * ((len(tags) + 1) // 2)
+
+
+def tag_map(counts: Counts, tag: str, of: Subject) -> Drawing:
+    geo, motion = (counts.by_bin[name][counts.index([tag])].toarray()[0] for name in ("geo", "motion"))
+    return heat(counts, geo, motion.reshape(-1, PERIODS), "Users", _label(tag), of)
+
+
+def tag_series(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
+    rows = counts.index(tags)
+    raw = counts.by_bin["temporal"][rows].toarray()
+    corrected = raw / np.maximum(counts.photos_per["temporal"], 1)
+    normalised = vectors(counts, "temporal", norm, rows=rows).toarray()
+    values = ("Users", "Users per\n1,000 records", "Normalised")
+
+    def marks(top: Axes, middle: Axes, bottom: Axes) -> None:
+        draw_compared(top, raw, [_label(tag) for tag in tags])
+        draw_compared(middle, corrected * 1000)
+        draw_compared(bottom, normalised)
+
+    return Drawing(
+        SeriesStage("temporal", values, height=2.55 + _headroom(tags), headroom=_headroom(tags)),
+        marks,
+        lambda: series_table("temporal", tags, users=raw, users_per_record=corrected, normalised=normalised),
+    )
+
+
+def tag_profile(counts: Counts, tags: Sequence[str], norm: str, scale: str) -> Drawing:
+    """One tag's users in each weekday or hour; for several tags, their normalised series, which can be compared."""
+    rows = counts.index(tags)
+    raw, normalised = counts.by_bin[scale][rows].toarray(), vectors(counts, scale, norm, rows=rows).toarray()
+    value, series = ("Users", raw) if len(tags) == 1 else ("Normalised use", normalised)
+    return Drawing(
+        SeriesStage(scale, (value,), height=1.3 + _headroom(tags), headroom=_headroom(tags)),
+        lambda axes: draw_compared(axes, series, [_label(tag) for tag in tags]),
+        lambda: series_table(scale, tags, users=raw, normalised=normalised),
+    )
+
+
+def coverage(counts: Counts, of: Subject) -> Drawing:
+    return heat(counts, counts.users_per["geo"], None, "Users", "All records", of)
+
+
+def users_per_period(counts: Counts) -> Drawing:
+    users, records = np.asarray(counts.users_per["temporal"]), np.asarray(counts.photos_per["temporal"])
+
+    def marks(top: Axes, bottom: Axes) -> None:
+        draw_bars(top, users)
+        draw_bars(bottom, records, "#7f8c9b")
+
+    return Drawing(
+        SeriesStage("temporal", ("Users per period", "Records per period"), height=2.8),
+        marks,
+        lambda: series_table("temporal", [None], users=users, records=records).drop("tag"),
+    )

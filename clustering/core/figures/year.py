@@ -1,0 +1,54 @@
+"""Motion on paper: a small map for every four weeks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from clustering.core.figures.ground import Ground, fitted_ground, new_page
+from clustering.core.figures.heat import draw_cells, draw_key, number_key
+from clustering.core.figures.peaks import Places
+from clustering.core.figures.series import SCALES, draw_bars, period_name, time_axes
+from clustering.core.figures.style import INK, RED, Panel
+from clustering.core.figures.view import View
+
+MAPS, COLUMNS = 13, 4
+KEY_BOX = (5.5, 0.2, 1.5, 0.08)
+
+
+@dataclass(frozen=True)
+class YearStage:
+    view: View
+    value: str
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        return 7.2, 5.7
+
+    @property
+    def grounds(self) -> list[Ground]:
+        corners = [(0.4 + 1.69 * (index % COLUMNS), 4.3 - 1.35 * (index // COLUMNS)) for index in range(MAPS)]
+        return [fitted_ground(self.view, left, bottom, 1.63, 1.12, margin=0.06) for left, bottom in corners]
+
+    def build(self, figure: Panel) -> list[Axes]:
+        page = new_page(figure)
+        for index, ground in enumerate(self.grounds):
+            ground.draw(page, borders=False)
+            dates = period_name(2 * index, 2 * index + 1)
+            page.text(ground.left, ground.bottom + ground.height + 0.04, dates, size=7, color=INK)
+        self.grounds[-1].draw_degrees(page)
+        draw_key(page, KEY_BOX, self.value)
+        strip = time_axes(figure, (2.35, 0.62, 4.75, 0.75), SCALES["temporal"], "All places")
+        strip.yaxis.set_label_coords(-0.01, 0.5)
+        strip.set_yticks([])
+        return [page, strip]
+
+    def paint(self, page: Axes, strip: Axes, periods: list[Places]) -> None:
+        """`periods` holds the same cells in each of the 26 periods. All maps share one colour scale."""
+        weights = np.array([period.weight for period in periods])
+        paired, cells = weights.reshape(MAPS, 2, -1).sum(axis=1), periods[0]
+        top = float(paired.max(initial=0))
+        for ground, weight in zip(self.grounds, paired, strict=True):
+            draw_cells(page, ground, Places(cells.lat, cells.lon, cells.size, weight), top)
+        number_key(page, KEY_BOX, top)
+        draw_bars(strip, weights.sum(axis=1), RED)
