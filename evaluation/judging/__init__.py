@@ -1,0 +1,1 @@
+"""Who judges what, and the pages on which they do it. The validity rules of a study are kept here."""

@@ -1,0 +1,75 @@
+"""One transition of a study at a time, on SQLite and on PostgreSQL."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, transaction
+
+from evaluation.models import Event, Judge, Study
+from tagstudy.accounts import audit
+
+
+@contextmanager
+def _turn_to_write() -> Iterator[None]:
+    """Queue SQLite's writers in the kernel, which wakes the next at once. SQLite itself sleeps and tries again."""
+    # Inside a transaction we hold SQLite's lock already, and the head of the queue may be waiting for it.
+    if connection.vendor != "sqlite" or connection.in_atomic_block or connection.is_in_memory_db():  # type: ignore[attr-defined]
+        yield
+        return
+    queue = os.open(f"{connection.settings_dict['NAME']}-queue", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(queue)
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    with _turn_to_write(), transaction.atomic():
+        yield
+
+
+@contextmanager
+def changing_study(study: Study) -> Iterator[None]:
+    """A transaction that holds the study's row, and so all its places. Brings `state` and `revision` up to date."""
+    with writing():
+        with connection.cursor() as cursor:
+            cursor.execute("UPDATE evaluation_study SET revision = revision + 1 WHERE id = %s", [study.pk])
+            cursor.execute("SELECT state, revision FROM evaluation_study WHERE id = %s", [study.pk])
+            row = cursor.fetchone()
+        if row is None:
+            raise Study.DoesNotExist
+        study.state, study.revision = row
+        yield
+
+
+@contextmanager
+def changing_judge(judge: Judge) -> Iterator[None]:
+    """As `changing_study`, and brings up to date what decides whether the judge may work and their votes count."""
+    with changing_study(judge.study):
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT confirmed, released, dropped_out, left_out, erased, batches_sent, items_sent, seconds_worked"
+                " FROM evaluation_judge WHERE id = %s",
+                [judge.pk],
+            )
+            *flags, judge.batches_sent, judge.items_sent, judge.seconds_worked = cursor.fetchone()
+        judge.confirmed, judge.released, judge.dropped_out, judge.left_out, judge.erased = map(bool, flags)
+        yield
+
+
+def change(row: Any, **values: Any) -> None:
+    """Set these fields, on the object and in the database, and leave its other fields alone."""
+    type(row).objects.filter(pk=row.pk).update(**values)
+    for name, value in values.items():
+        setattr(row, name, value)
+
+
+def record(study: Study, kind: str, user: Any, **details: Any) -> None:
+    """Note a researcher's decision in the study's history and in the audit log."""
+    Event.objects.create(study=study, kind=kind, details=details)
+    audit.record(user, kind, study, **details)

@@ -1,0 +1,130 @@
+"""Reading and writing the places of many items at once. Callers hold the study (see `locking`).
+
+These statements run for every batch. They are plain SQL because the ORM takes ten times as long to build them as the
+database takes to run them.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db import connection
+from django.utils import timezone
+
+from evaluation.models import Judge
+from evaluation.stats.labels import YES_CHOICES
+
+IDS_PER_QUERY = 900
+
+
+@dataclass(slots=True)
+class Places:
+    """A `Panel` row in memory."""
+
+    pk: int
+    item_id: int
+    size: int
+    taken: int
+    counted: int
+    yes: int
+    relevant: bool | None
+    stopped: bool
+
+    @property
+    def has_room(self) -> bool:
+        return self.taken < self.size
+
+    @property
+    def wants_votes(self) -> bool:
+        return self.has_room and self.relevant is None
+
+    def count(self, choice: str, times: int = 1) -> None:
+        self.counted += times
+        self.yes += times * (choice in YES_CHOICES)
+
+
+class Answer(NamedTuple):
+    item_id: int
+    choice: str
+    status: str
+    showing: int = 0
+    seconds: float | None = None
+
+
+def select_by_ids(sql: str, parameters: Sequence[object], ids: Collection[int]) -> list[tuple]:
+    """Run a query whose last condition is `IN ({ids})`, a piece of the list at a time."""
+    ordered, rows = list(ids), []
+    with connection.cursor() as cursor:
+        for start in range(0, len(ordered), IDS_PER_QUERY):
+            piece = ordered[start : start + IDS_PER_QUERY]
+            cursor.execute(sql.format(ids=", ".join(["%s"] * len(piece))), [*parameters, *piece])
+            rows += cursor.fetchall()
+    return rows
+
+
+def load_places(arm: str, item_ids: Collection[int]) -> dict[int, Places]:
+    rows = select_by_ids(
+        "SELECT id, item_id, size, taken, counted, yes, relevant, stopped FROM evaluation_panel"
+        " WHERE arm = %s AND item_id IN ({ids})",
+        [arm],
+        item_ids,
+    )
+    return {row[1]: Places(*row) for row in rows}
+
+
+def store_places(places: Iterable[Places]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            "UPDATE evaluation_panel SET taken = %s, counted = %s, yes = %s, relevant = %s, stopped = %s WHERE id = %s",
+            [(each.taken, each.counted, each.yes, each.relevant, each.stopped, each.pk) for each in places],
+        )
+
+
+def shift_places(arm: str, item_ids: Collection[int], by: int) -> None:
+    """Take (+1) or give back (-1) one place on each item. The table's constraint refuses one too many."""
+    if item_ids:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "UPDATE evaluation_panel SET taken = taken + %s"
+                f" WHERE arm = %s AND item_id IN ({', '.join(['%s'] * len(item_ids))})",
+                [by, arm, *item_ids],
+            )
+
+
+def emptiest_items(judge: Judge, question: str, limit: int) -> list[tuple[int, int]]:
+    """(item, places taken) for the open items that the judge has not answered, emptiest first.
+
+    Filling evenly keeps few leases on an item when it stops, and leaves a study that closes early with even panels.
+    The conditions repeat those of the `open_panels` index, so that only its head is read.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT item_id, taken FROM evaluation_panel AS panel"
+            " WHERE study_id = %s AND arm = %s AND question = %s AND relevant IS NULL AND taken < size"
+            " AND NOT EXISTS (SELECT 1 FROM evaluation_judgment AS vote"
+            "  WHERE vote.judge_id = %s AND vote.item_id = panel.item_id AND vote.showing = 0 LIMIT 1 OFFSET 0)"
+            " ORDER BY taken, id LIMIT %s",  # OFFSET stops PostgreSQL from reading all the judge's votes for a join
+            [judge.study_id, judge.arm, question, judge.pk, limit],
+        )
+        return cursor.fetchall()
+
+
+def has_open_item(study_id: int, arm: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM evaluation_panel WHERE study_id = %s AND arm = %s AND relevant IS NULL AND taken < size"
+            " ORDER BY question, taken, id LIMIT 1",
+            [study_id, arm],
+        )
+        return cursor.fetchone() is not None
+
+
+def store_answers(judge: Judge, assignment_id: int | None, answers: Iterable[Answer]) -> None:
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            "INSERT INTO evaluation_judgment"
+            " (study_id, judge_id, assignment_id, created_at, item_id, choice, status, showing, seconds)"
+            " VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)",
+            [(judge.study_id, judge.pk, assignment_id, now, *answer) for answer in answers],
+        )

@@ -1,0 +1,17 @@
+"""The periodic care of live studies. Safe to run twice, or late."""
+
+from celery import shared_task
+
+from evaluation.judging.joining import forget_addresses
+from evaluation.judging.leases import expire_leases, notice_no_shows
+from evaluation.judging.stopping import refit
+from evaluation.models import Study
+
+
+@shared_task
+def tend() -> None:
+    expire_leases()
+    forget_addresses()
+    for study in Study.objects.filter(state__in=[Study.State.OPEN, Study.State.PAUSED]):
+        notice_no_shows(study)
+        refit(study)
