@@ -1,0 +1,173 @@
+"""Folders in the file storage (a local folder or S3), and this machine's copies of them.
+
+A stored folder has a name that is never used again and is written once, so a copy can never be out of date.
+"""
+
+import errno
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+KEEP_COPIES_SECONDS = 24 * 3600
+
+
+class ScratchFile(File):
+    """A file that local storage may move into place rather than copy."""
+
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        super().__init__(None, name or path.name)
+        self.path = path
+        self.size = path.stat().st_size
+
+    def temporary_file_path(self) -> str:
+        return str(self.path)
+
+    def close(self) -> None:
+        """It is open only while `store_file` runs."""
+
+
+def new_folder_name(kind: str) -> str:
+    return f"{kind}/{uuid.uuid4().hex}"
+
+
+def store_file(name: str, file: File) -> str:
+    """Save a file so that it outlasts a power cut, as the row that will point to it does."""
+    if isinstance(file, ScratchFile):
+        with file.path.open("rb") as file.file:
+            name = default_storage.save(name, file)
+    else:
+        name = default_storage.save(name, file)
+    if _is_local():
+        with default_storage.open(name) as stored:
+            os.fsync(stored.fileno())
+    return name
+
+
+def store_folder(scratch: Path, folder: str) -> None:
+    """Store all files under `scratch`, which may be gone from there afterwards."""
+    for path in sorted(scratch.rglob("*")):
+        if path.is_file():
+            store_file(f"{folder}/{path.relative_to(scratch).as_posix()}", ScratchFile(path))
+
+
+def stored_names(folder: str) -> list[str]:
+    """The files under a stored folder, at any depth, relative to it."""
+    folders, files = default_storage.listdir(folder)
+    return sorted([*files, *(f"{inner}/{name}" for inner in folders for name in stored_names(f"{folder}/{inner}"))])
+
+
+def remove_folder(folder: str) -> None:
+    if _is_local():
+        with suppress(FileNotFoundError):
+            shutil.rmtree(default_storage.path(folder))
+        return
+    for name in stored_names(folder):
+        default_storage.delete(f"{folder}/{name}")
+    shutil.rmtree(_copy_of(folder), ignore_errors=True)
+
+
+def local_folder(folder: str) -> Path:
+    """A stored folder as a path to read from: the folder itself, or a copy fetched on first use."""
+    if _is_local():
+        return Path(default_storage.path(folder))
+    copy = _copy_of(folder)
+    if not copy.exists():
+        _fetch(folder, copy)
+    os.utime(copy)
+    return copy
+
+
+def _fetch(folder: str, copy: Path) -> None:
+    names = stored_names(folder)
+    if not names:
+        raise FileNotFoundError(errno.ENOENT, "The storage holds no such folder", folder)
+    with scratch_folder() as scratch:
+        for name in names:
+            target = scratch / "copy" / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source: Any = default_storage.open(f"{folder}/{name}")
+            source.obj.download_file(str(target))  # reading `source` would first spool it all to a third place
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            (scratch / "copy").rename(copy)
+        except OSError:
+            if not copy.exists():  # otherwise another process was quicker
+                raise
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder for work in progress. Its lock dies with its process, which is how `tidy_up` knows an orphan."""
+    tidy_up()
+    _scratch_root().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=_scratch_root(), ignore_cleanup_errors=True) as name, _opened(name) as handle:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield Path(name)
+
+
+def tidy_up() -> None:
+    """Remove this machine's scratch folders whose process was killed, and copies that no one uses."""
+    for folder in _scratch_root().glob("*"):
+        with suppress(OSError), _opened(folder) as handle:
+            if _seconds_untouched(folder) > 5:  # a new folder is not locked yet
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
+    for copy in _copies_root().glob("*"):
+        with suppress(OSError):
+            if _seconds_untouched(copy) > KEEP_COPIES_SECONDS:
+                # Renamed first, so that no one can find half a copy.
+                shutil.rmtree(copy.rename(_scratch_root() / uuid.uuid4().hex))
+
+
+def free_bytes() -> int:
+    return shutil.disk_usage(settings.HOME).free
+
+
+def explain(error: BaseException) -> str:
+    """A sentence for the researcher if the error comes from a full disk or from S3; otherwise nothing."""
+    # polars and SQLite give no error number, only the system's words.
+    if any(text in str(error) for text in (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "disk is full")):
+        return "The server's disk is full."
+    if type(error).__module__.startswith(("boto", "s3transfer")):
+        return f"The server's file storage did not answer as it should ({type(error).__name__})."
+    return ""
+
+
+@contextmanager
+def _opened(folder: str | Path) -> Iterator[int]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        yield handle
+    finally:
+        os.close(handle)
+
+
+def _seconds_untouched(path: Path) -> float:
+    return time.time() - path.stat().st_mtime
+
+
+def _is_local() -> bool:
+    return isinstance(default_storage, FileSystemStorage)
+
+
+def _scratch_root() -> Path:
+    return Path(settings.HOME) / "scratch"
+
+
+def _copies_root() -> Path:
+    return Path(settings.HOME) / "copies"
+
+
+def _copy_of(folder: str) -> Path:
+    return _copies_root() / folder.replace("/", "-")
