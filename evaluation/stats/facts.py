@@ -50,7 +50,9 @@ class StudyFacts(BaseModel):
     generated: bool = False
     simulated: bool = False
     arms: list[str] = Field([], description="The study's arms, so that one without votes still shows.")
-    questions: dict[str, list[str]] = Field({}, description="Each question's methods; it is asked of all their clusters.")
+    questions: dict[str, list[str]] = Field(
+        {}, description="Each question's methods; it is asked of all their clusters."
+    )
     stopped: list[StoppedItem] = []
     judges: dict[str, JudgeFacts] = Field({}, description="By pseudonym. Judges with nothing to tell may be missing.")
     protocol: dict[str, Any] = Field({}, description="Every setting of the study, its seed included.")

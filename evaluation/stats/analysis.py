@@ -1,0 +1,268 @@
+"""Which votes count, and the labels that they give. Every table starts from here."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from clustering.core.errors import InputError
+from evaluation.stats.curves import Curve
+from evaluation.stats.dawid_skene import dawid_skene
+from evaluation.stats.facts import StudyFacts
+from evaluation.stats.intervals import Outcome, label_outcome, yes_share_outcome
+from evaluation.stats.labels import is_relevant
+from evaluation.stats.live_labels import live_labels, stopped_labels
+from evaluation.stats.replay import Replay, replay
+from evaluation.stats.screening import Screening, screen
+from evaluation.stats.settings import SECOND_MOMENT, EvaluationSettings
+from evaluation.stats.votes import GROUP, ITEM, Votes
+
+PAPER_AGREEMENT = 80
+METHOD_ORDER = ("geo", "temporal", "motion", "weekday", "hour", "cooccurrence", "mutual_information")
+CLUSTER = ["method", "cluster"]
+TAGS_SHOWN = 10
+MOST_GROUPS = 400
+
+
+class Group(NamedTuple):
+    arm: str
+    question: str
+    method: str
+
+    def order(self) -> tuple:
+        known = METHOD_ORDER.index(self.method) if self.method in METHOD_ORDER else len(METHOD_ORDER)
+        return self.question, known, self.method, self.arm
+
+
+class Analysis:
+    """Arrays here have one entry per row of `everyone.items`, or per judge, unless they say otherwise."""
+
+    def __init__(
+        self,
+        judgments: pl.DataFrame,
+        clusters: pl.DataFrame | None,
+        settings: EvaluationSettings,
+        facts: StudyFacts | None,
+        left_out: pl.DataFrame | None,
+    ) -> None:
+        self.settings, self.facts = settings, facts
+        self.clusters = None if clusters is None else clusters.cast(dict.fromkeys(CLUSTER, pl.String))
+        self.agreement = settings.agreement or (facts.agreement if facts else PAPER_AGREEMENT)
+        parts = [judgments] if left_out is None else [judgments, left_out]
+        columns = pl.col(*ITEM, "judge", "choice").cast(pl.String), pl.col("^seconds$").cast(pl.Float64)
+        self.given = Votes.of(pl.concat([part.select(columns) for part in parts], how="diagonal"))
+        self.judgments_read = judgments.height
+        self.repeated = self.given.repeats()  # per vote given
+        self.everyone = self.given.where(~self.repeated)
+        self.counted = self.given.where(~self.repeated & (np.arange(len(self.given)) < judgments.height))
+        self._check()
+
+    def _check(self) -> None:
+        if self.settings.stop and self.facts and self.facts.stopped:
+            raise InputError(
+                "This study already stopped items early, so there are no full panels to replay. Leave out --stop."
+            )
+        if len(self.groups) > MOST_GROUPS:
+            raise InputError(
+                f"The votes have {len(self.groups):,} combinations of arm, question and method; the limit is "
+                f"{MOST_GROUPS}. Check that those columns don't hold a cluster's name, or split the file."
+            )
+        if self.clusters is None:
+            return
+        if self.settings.statistic not in (SECOND_MOMENT, *self.statistics):
+            raise InputError(
+                f"The clusters have no numbers in a column {self.settings.statistic!r}. "
+                f"Choose a statistic from: {', '.join(self.statistics) or 'none here'}."
+            )
+        voted, listed = self.everyone.items.select(CLUSTER).unique(maintain_order=True), self.listing
+        comparable = voted.join(listed, on="method", how="semi", maintain_order="left")
+        unknown = (comparable if comparable.height else voted).join(
+            listed, on=CLUSTER, how="anti", maintain_order="left"
+        )
+        if unknown.height:
+            method, cluster = unknown.row(0)
+            raise InputError(
+                f"The votes name {unknown.height:,} cluster(s) that the clusters lack, such as method {method!r}, "
+                f"cluster {cluster!r}. Give the clusters that were judged, or give none to get labels without curves."
+            )
+
+    @cached_property
+    def statistics(self) -> list[str]:
+        """The clusters' columns that can be a threshold."""
+        if self.clusters is None:
+            return []
+        numeric = self.clusters.drop("rank", strict=False).select(pl.selectors.numeric())
+        return [column.name for column in numeric if column.count()]
+
+    @cached_property
+    def listing(self) -> pl.DataFrame:
+        """A row per cluster: method, cluster, value of the statistic, rank by it, and leading tags."""
+        if self.clusters is None:
+            kinds = {"value": pl.Float64, "tags": pl.String, "rank": pl.UInt32}
+            return pl.DataFrame(schema=dict.fromkeys(CLUSTER, pl.String) | kinds)
+        name = self.settings.statistic
+        source = pl.col(name) if name in self.statistics else pl.lit(None)
+        value = pl.col("value")
+        return (
+            self.clusters.select(*CLUSTER, "rank", "tag", value=source.cast(pl.Float64).fill_nan(None))
+            .group_by(CLUSTER, maintain_order=True)
+            .agg(
+                # A mean of equal numbers can be off in its last digit, which would break ties.
+                value=pl.when(value.min() == value.max()).then(value.min()).otherwise(value.mean()),
+                tags=pl.col("tag").sort_by("rank").head(TAGS_SHOWN).str.join(", "),
+            )
+            .sort("value", descending=True, nulls_last=True, maintain_order=True)
+            .with_columns(rank=pl.int_range(1, pl.len() + 1, dtype=pl.UInt32).over("method"))
+        )
+
+    @cached_property
+    def screening(self) -> Screening:
+        return screen(self.everyone)
+
+    @cached_property
+    def screened(self) -> Votes:
+        """The counted votes, less those of judges whom screening leaves out."""
+        return self.counted.where(~self.screening.flagged[self.counted.judge]) if self.settings.screen else self.counted
+
+    @cached_property
+    def replay(self) -> Replay | None:
+        return replay(self.screened, self.settings.stop, self.agreement) if self.settings.stop else None
+
+    @cached_property
+    def votes(self) -> Votes:
+        """The votes that the results rest on."""
+        return self.screened.where(self.replay.asked) if self.replay else self.screened
+
+    def labels_from(self, votes: Votes) -> tuple[np.ndarray, np.ndarray]:
+        """Labels (1, 0 or NaN) had these votes counted, and the size of the panel that each label speaks for."""
+        judges = votes.judges_per_item
+        if self.facts is None:
+            return np.where(judges > 0, is_relevant(votes.yes_per_item, judges, self.agreement), np.nan), judges
+        labels, stopped = live_labels(votes, self.counted, self._stored, self.facts, self.agreement)
+        return labels, np.where(stopped, self.facts.panel, judges)
+
+    @cached_property
+    def _stored(self) -> np.ndarray:
+        return stopped_labels(self.everyone.items, self.facts or StudyFacts())
+
+    @cached_property
+    def before_replay(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.labels_from(self.screened)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        labels = self.before_replay[0]
+        return np.where(np.isnan(labels), np.nan, self.replay.labels) if self.replay else labels
+
+    @property
+    def panels(self) -> np.ndarray:
+        return self.before_replay[1]
+
+    @cached_property
+    def stopped(self) -> np.ndarray:
+        return self.panels > self.votes.judges_per_item
+
+    @property
+    def stop_rule(self) -> str | None:
+        """The rule that cut panels short, live or in replay."""
+        return self.settings.stop or (self.facts.stop if self.facts else None)
+
+    @cached_property
+    def groups(self) -> dict[Group, np.ndarray]:
+        """The items of each arm, question and method, in display order. A study's are there before any vote."""
+        items = self.everyone.items.with_row_index()
+        found = {Group(*key): np.array(rows) for *key, rows in items.group_by(GROUP).agg("index").iter_rows()}
+        if self.facts:
+            for question, methods in self.facts.questions.items():
+                for group in (Group(arm, question, method) for arm in self.facts.arms for method in methods):
+                    found.setdefault(group, np.array([], dtype=int))
+        return {group: found[group] for group in sorted(found, key=Group.order)}
+
+    @cached_property
+    def labelled(self) -> dict[Group, np.ndarray]:
+        return {group: rows[~np.isnan(self.labels[rows])] for group, rows in self.groups.items()}
+
+    @cached_property
+    def expected(self) -> dict[Group, int]:
+        """How many items each group has, with votes or without."""
+        planned = self.facts.questions if self.facts else {}
+        sizes = dict(self.listing["method"].value_counts().iter_rows())
+        return {
+            group: max(len(rows), sizes.get(group.method, 0) if group.method in planned.get(group.question, ()) else 0)
+            for group, rows in self.groups.items()
+        }
+
+    @cached_property
+    def panel_groups(self) -> dict[tuple[str, str], np.ndarray]:
+        """The labelled items of each question and arm."""
+        parts: dict[tuple[str, str], list[np.ndarray]] = {}
+        for group, rows in self.labelled.items():
+            parts.setdefault((group.question, group.arm), []).append(rows)
+        return {key: np.concatenate(parts[key]) for key in sorted(parts)}
+
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """Every item with its votes, label and cluster."""
+        counts = self.votes.choices_per_item
+        return self.everyone.items.with_columns(
+            judges=self.votes.judges_per_item,
+            yes=self.votes.yes_per_item,
+            relevant=pl.Series(self.labels, nan_to_null=True).cast(pl.Int8),
+            specific=counts[:, 2],
+            general=counts[:, 1],
+            stopped=self.stopped.astype(np.int8),
+        ).join(self.listing, on=CLUSTER, how="left", maintain_order="left")
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """Clusters labelled in both arms: question, method, and their rows as `text` and `visual`."""
+        items = self.items.with_row_index().drop_nulls("relevant")
+        text, visual = (
+            items.filter(arm=arm).select("question", *CLUSTER, pl.col("index").alias(arm)) for arm in ("text", "visual")
+        )
+        return text.join(visual, on=["question", *CLUSTER], maintain_order="left")
+
+    @cached_property
+    def label_outcome(self) -> Outcome:
+        return label_outcome(self.votes, self.labels, self.panels, self.agreement)
+
+    @cached_property
+    def yes_share_outcome(self) -> Outcome:
+        return yes_share_outcome(self.votes)
+
+    @cached_property
+    def curves(self) -> dict[Group, Curve]:
+        """For the methods that have the statistic."""
+        values = self.items["value"].to_numpy()
+        measured = set(self.listing.drop_nulls("value")["method"])
+        return {
+            group: Curve.of(self.label_outcome, rows, values[rows])
+            for group, rows in self.labelled.items()
+            if group.method in measured
+        }
+
+    @cached_property
+    def second_opinion(self) -> np.ndarray:
+        """Dawid and Skene's chance of a yes, fitted to each question and arm by itself."""
+        chances = np.full(len(self.labels), np.nan)
+        for rows in self.panel_groups.values():
+            if (self.votes.judges_per_item[rows] > 1).any():
+                chances[rows] = dawid_skene(self.votes.where(np.isin(self.votes.item, rows)))[rows]
+        return chances
+
+    @cached_property
+    def in_both_arms(self) -> list[str]:
+        """Judges with counted votes in more than one arm."""
+        arms = self.everyone.items["arm"].rank("dense").to_numpy()[self.counted.item]
+        seen = pl.DataFrame({"judge": self.counted.judge, "arm": arms}).unique()["judge"]
+        return self.everyone.judges.gather(seen.filter(seen.is_duplicated()).unique().sort()).to_list()
+
+    @property
+    def provenance(self) -> str:
+        """What every export must say of made-up inputs; empty for real ones."""
+        facts = self.facts or StudyFacts()
+        marks = [
+            mark for mark, on in (("generated data", facts.generated), ("simulated judges", facts.simulated)) if on
+        ]
+        return " and ".join(marks).capitalize()

@@ -1,0 +1,1 @@
+"""Results as files: figures, report, workbook, LaTeX and bundle."""

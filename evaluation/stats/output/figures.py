@@ -1,0 +1,182 @@
+"""The evaluation's figures. Margins are fixed, since automatic layout would double the time to draw."""
+
+import textwrap
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from clustering.core.figures import style
+from evaluation.stats.tables import reasons
+from evaluation.stats.tables.reliability import SWEEP
+
+if TYPE_CHECKING:
+    from evaluation.stats.evaluation import Evaluation
+
+WIDTH = 7.2
+MOST_QUESTIONS, MOST_METHODS, MOST_RANKS = 6, 8, 50
+PERCENT = {"ticks": [0, 0.25, 0.5, 0.75, 1], "labels": ["0", "25", "50", "75", "100%"]}
+DASHES, MARKERS = ("-", (0, (3, 1.5)), ":", "-."), "os^D"
+
+
+class Page:
+    """A panel per question, two to a row, with one key below. Colour is the method; line and marker, the arm."""
+
+    def __init__(self, rows: pl.DataFrame, panel_height: float, left: float = 0.6) -> None:
+        questions, methods = (rows[key].unique(maintain_order=True).to_list() for key in ("question", "method"))
+        self.questions, self.methods = questions[:MOST_QUESTIONS], methods[:MOST_METHODS]
+        self.arms = sorted(set(rows["arm"]))[: len(DASHES)]
+        self.rows = rows.filter(pl.col("method").is_in(self.methods), pl.col("arm").is_in(self.arms))
+        taken = [style.METHOD_COLOURS.get(method) for method in self.methods]
+        spare = (colour for colour in style.PALETTE if colour not in taken)
+        self.colours = {method: colour or next(spare) for method, colour in zip(self.methods, taken, strict=True)}
+        across, down = min(len(self.questions), 2), (len(self.questions) + 1) // 2
+        width, height = WIDTH if across == 2 else 4.8, down * (panel_height + 0.8) + 0.5
+        self.figure = style.new_figure(width, height, layout="none")
+        self.panels: dict[str, Axes] = {}
+        for index, question in enumerate(self.questions):
+            row, column = divmod(index, 2)
+            x, y = column * width / across + left, height - (row + 1) * (panel_height + 0.8) + 0.45
+            box = (x / width, y / height, (width / across - left - 0.2) / width, panel_height / height)
+            self.panels[question] = axes = style.tidy(self.figure.add_axes(box))
+            title = style.plain_text(f"{question.capitalize()} question", 40)
+            axes.set_title(title, size=9, weight="bold", color=style.INK, loc="left", y=1)
+        if len(questions) > MOST_QUESTIONS or self.rows.height < rows.height:
+            self.figure.text(0.005, 0.995, "Not all are drawn: see the tables.", size=6, va="top", color=style.MUTED)
+
+    def series(self) -> list[tuple[Axes, str, str, pl.DataFrame]]:
+        parts = self.rows.partition_by("question", "method", "arm", as_dict=True)
+        return [(self.panels[q], method, arm, part) for (q, method, arm), part in parts.items() if q in self.panels]
+
+    def line(self, method: str | None, arm: str) -> dict[str, Any]:
+        colour = self.colours[method] if method else style.INK
+        return {"color": colour, "linestyle": DASHES[self.arms.index(arm)], "linewidth": 1.3}
+
+    def dot(self, method: str | None, arm: str) -> dict[str, Any]:
+        colour, place = self.colours[method] if method else style.INK, self.arms.index(arm)
+        return {"color": colour, "marker": MARKERS[place], "ms": 4.5, "mfc": "white" if place else colour, "ls": ""}
+
+    def key(self, entries: dict[str, dict[str, Any]]) -> Figure:
+        handles = [Line2D([], [], label=style.plain_text(label, 24), **look) for label, look in entries.items()]
+        columns = 4 if len(self.questions) > 1 else 3
+        self.figure.legend(
+            handles=handles, loc="lower center", ncols=5 if len(handles) == 5 else columns, fontsize=7.5, frameon=False
+        )
+        return self.figure
+
+    def line_key(self) -> Figure:
+        methods = {style.method_name(method): {"color": colour, "lw": 4} for method, colour in self.colours.items()}
+        return self.key(methods | {f"{arm.capitalize()} arm": self.line(None, arm) for arm in self.arms})
+
+
+def _percent_axes(axes: Axes, across: str, up: str) -> None:
+    axes.set(xlabel=across, ylabel=up, ylim=(0, 1.04))
+    axes.set_yticks(**PERCENT)
+    axes.grid(color=style.GRID, linewidth=0.5)
+
+
+def _curves(evaluation: "Evaluation") -> Figure | str:
+    rows = evaluation.curves.drop_nulls("recall")
+    if rows.is_empty():
+        return evaluation.table("curves").empty or "No cluster is relevant, so recall is undefined."
+    page = Page(rows, 2.3)
+    for axes, method, arm, curve in page.series():
+        alone = {"marker": "o", "ms": 3} if curve.height == 1 else {}
+        axes.plot(curve["recall"], curve["precision"], clip_on=False, **page.line(method, arm), **alone)
+    for axes in page.panels.values():
+        name = style.plain_text(reasons.statistic_name(evaluation.analysis), 30)
+        _percent_axes(axes, f"Recall, as the {name} threshold falls", "Precision")
+        axes.set_xticks(**PERCENT)
+        axes.set_xlim(0, 1.02)
+    return page.line_key()
+
+
+def _shares(evaluation: "Evaluation") -> Figure | str:
+    rows = evaluation.shares.drop_nulls("share")
+    if rows.is_empty():
+        return "No item has its label yet."
+    most = rows.group_by("question").agg(pl.col("method").n_unique())["method"].to_numpy().max()
+    page = Page(rows, 0.25 + 0.36 * min(most, MOST_METHODS), left=1.2)
+    for question, axes in page.panels.items():
+        own = page.rows.filter(question=question)
+        methods = own["method"].unique(maintain_order=True).to_list()
+        for row in own.iter_rows(named=True):
+            level = methods.index(row["method"]) + 0.28 * (page.arms.index(row["arm"]) - (len(page.arms) - 1) / 2)
+            if row["share_clusters_low"] is not None:
+                ends = [row["share_clusters_low"], row["share_clusters_high"]]
+                axes.plot(ends, [level, level], color=page.colours[row["method"]], linewidth=1.1)
+            axes.plot(row["share"], level, clip_on=False, **page.dot(row["method"], row["arm"]))
+        axes.set_yticks(range(len(methods)), [style.plain_text(style.method_name(name), 19) for name in methods])
+        axes.set_xticks(**PERCENT)
+        axes.set(xlim=(0, 1), ylim=(max(len(methods), 1) - 0.5, -0.5), xlabel="Clusters judged relevant")
+        axes.grid(axis="x", color=style.GRID, linewidth=0.5)
+    arms = {f"{arm.capitalize()} arm": page.dot(None, arm) for arm in page.arms}
+    return page.key(arms | {"95%, new clusters": {"color": style.INK, "linewidth": 1.1}})
+
+
+def _sweep(evaluation: "Evaluation") -> Figure | str:
+    table = evaluation.table("sweep")
+    if table.empty:
+        return table.empty
+    page = Page(table.frame.filter(measure="share relevant"), 2.0)
+    for axes, method, arm, row in page.series():
+        axes.plot(SWEEP, [row[f"at_{at}"].item() for at in SWEEP], clip_on=False, **page.line(method, arm))
+    for axes in page.panels.values():
+        _percent_axes(axes, "Judges who must say yes", "Clusters relevant")
+        axes.set_xticks([50, 60, 70, 80, 90, 100], ["50", "60", "70", "80", "90", "100%"])
+        axes.set_xlim(50, 100)
+        axes.axvline(evaluation.analysis.agreement, color=style.MUTED, linewidth=0.7, zorder=1)
+    return page.line_key()
+
+
+def _top_clusters(evaluation: "Evaluation") -> Figure | str:
+    analysis = evaluation.analysis
+    parts = [analysis.items[analysis.labelled[group]] for group in analysis.curves]
+    rows = pl.concat(parts).filter(pl.col("rank") <= MOST_RANKS) if parts else pl.DataFrame()
+    if rows.is_empty():
+        return reasons.no_clusters(analysis) or "No top cluster has its label yet."
+    most = rows.group_by("question").agg(pl.struct("method", "arm").n_unique())["method"].to_numpy().max()
+    page = Page(rows, 0.1 + 0.2 * min(most, 2 * MOST_METHODS), left=1.0)
+    names: dict[Axes, list[str]] = {axes: [] for axes in page.panels.values()}
+    for axes, method, arm, part in page.series():
+        ranks, level = part["rank"].to_numpy().astype(float), len(names[axes])
+        relevant = part["relevant"].to_numpy() == 1
+        for which, colour, height in ((relevant, style.BLUE, 0.75), (~relevant, style.PALETTE[4], 0.2)):
+            bars = np.column_stack([ranks[which] - 0.42, np.full(which.sum(), 0.84)]).tolist()
+            axes.broken_barh(bars, (level - height / 2, height), facecolor=colour, linewidth=0)
+        names[axes].append(style.plain_text(f"{style.method_name(method)}, {arm}", 18))
+    last = int(rows["rank"].to_numpy().max())
+    for axes, labels in names.items():
+        axes.set_yticks(range(len(labels)), labels)
+        axes.set_xticks(sorted({1, last, *range(10, last - 3, 10)}))
+        name = style.plain_text(reasons.statistic_name(analysis), 30)
+        axes.set(xlim=(0.3, last + 0.7), ylim=(max(len(labels), 1) - 0.4, -0.6), xlabel=f"Rank by {name}")
+    return page.key(
+        {
+            "Relevant": {"color": style.BLUE, "marker": "|", "ms": 9, "mew": 3, "ls": ""},
+            "Not relevant": {"color": style.PALETTE[4], "marker": "s", "ms": 2.5, "ls": ""},
+        }
+    )
+
+
+_DRAWINGS: dict[str, Callable[["Evaluation"], Figure | str]] = {
+    "curves": _curves,
+    "shares": _shares,
+    "sweep": _sweep,
+    "top_clusters": _top_clusters,
+}
+
+
+def draw(evaluation: "Evaluation", name: str) -> Figure:
+    figure = _DRAWINGS[name](evaluation)
+    if isinstance(figure, str):
+        reason, figure = figure, style.new_figure(4.8, 0.9, layout="none")
+        lines = textwrap.fill(style.plain_text(reason, 400), 75)
+        figure.text(0.5, 0.5, lines, ha="center", va="center", size=style.FONT_SIZE, color=style.MUTED)
+    if evaluation.analysis.provenance:
+        style.stamp(figure, evaluation.analysis.provenance)
+    return figure

@@ -1,0 +1,43 @@
+"""One HTML file that opens offline."""
+
+from typing import TYPE_CHECKING, Any
+
+from clustering.core.report.shell import environment
+from evaluation.stats.catalogue import FIGURES, SECTIONS
+from evaluation.stats.facts import StudyFacts
+
+if TYPE_CHECKING:
+    from evaluation.stats.evaluation import Evaluation
+
+PICTURED = ("peaky_not_relevant", "changed_by_pictures")
+PICTURES_PER_QUESTION = 3
+
+
+def report_html(evaluation: "Evaluation") -> str:
+    facts = evaluation.facts or StudyFacts()
+    return (
+        environment("evaluation.stats")
+        .get_template("evaluation_report.html")
+        .render(
+            title=f"Results: {facts.name}" if facts.name else "Results",
+            generated=facts.generated,
+            simulated=facts.simulated,
+            evaluation=evaluation,
+            sections=SECTIONS,
+            captions=FIGURES,
+            pictures={name: _pictures(evaluation, name) for name in PICTURED},
+        )
+    )
+
+
+def _pictures(evaluation: "Evaluation", table: str) -> list[dict[str, Any]]:
+    """The first clusters of the table, as the paper's Figures 7 and 8 show them."""
+    if evaluation.picture is None or evaluation.analysis.clusters is None:
+        return []
+    rows = evaluation.table(table).frame.unique(["question", "method", "cluster"], keep="first", maintain_order=True)
+    first = rows.group_by("question", maintain_order=True).head(PICTURES_PER_QUESTION)
+    return [
+        row | {"image": image}
+        for row in first.iter_rows(named=True)
+        if (image := evaluation.picture(row["question"], row["method"], row["cluster"]))
+    ]

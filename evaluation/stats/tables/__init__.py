@@ -1,0 +1,1 @@
+"""The results as tables, each a function of an Analysis."""

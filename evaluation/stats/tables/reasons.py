@@ -1,0 +1,56 @@
+"""Why a cell or a table is empty, and what intervals range over."""
+
+import numpy as np
+
+from evaluation.stats.analysis import Analysis, Group
+
+RANGES = (
+    "“New judges” is the 95% interval if other judges rated these same clusters. “New clusters and judges” also "
+    "treats the clusters as a sample of what the method makes."
+)
+ONE_JUDGE = "One judge an item: no interval."
+
+
+def withheld(analysis: Analysis) -> str:
+    """Why figures that need whole panels are missing; empty if they are not."""
+    if not analysis.stopped.any():
+        return ""
+    return (
+        "Withheld: items were stopped early, at a moment that depended on their votes. That biases shares of yes "
+        "and agreement, and leaves other rules undecided. Labels, and what follows from them, are not withheld."
+    )
+
+
+def group_note(analysis: Analysis, group: Group) -> str | None:
+    rows, expected = analysis.labelled[group], analysis.expected[group]
+    if not len(rows):
+        return (
+            "No item has its label yet."
+            if analysis.votes.judges_per_item[analysis.groups[group]].any()
+            else "No votes."
+        )
+    notes = [f"{expected - len(rows):,} of {expected:,} clusters have no label."] if len(rows) < expected else []
+    return " ".join(notes + [ONE_JUDGE] * single_judge(analysis, rows)) or None
+
+
+def single_judge(analysis: Analysis, rows: np.ndarray) -> bool:
+    return bool(len(rows)) and not analysis.label_outcome.has_panel(rows)
+
+
+def no_clusters(analysis: Analysis) -> str:
+    """Why nothing can be said of the statistic; empty if something can."""
+    if analysis.clusters is None:
+        return "No clusters were given, so their tags and second moments are unknown."
+    if not analysis.curves:
+        return f"No judged method has a {statistic_name(analysis)}."
+    return ""
+
+
+def no_pairs(analysis: Analysis) -> str:
+    arms = {group.arm for group, rows in analysis.labelled.items() if len(rows)}
+    missing = [arm for arm in ("text", "visual") if arm not in arms]
+    return f"The {missing[0]} arm has no labels." if len(missing) == 1 else "No cluster has a label in both arms."
+
+
+def statistic_name(analysis: Analysis) -> str:
+    return analysis.settings.statistic.replace("_", " ")
