@@ -9,7 +9,7 @@ from clustering.core.errors import InputError
 from evaluation.judging.forming import form_batch
 from evaluation.judging.leases import batch_in_hand, expire_leases, lease_end, renew_lease, return_batch
 from evaluation.judging.locking import change, changing_judge, writing
-from evaluation.judging.places import Answer, load_places, shift_places, store_answers, store_places
+from evaluation.judging.places import Answer, emptiest_items, load_places, shift_places, store_answers, store_places
 from evaluation.judging.stopping import label
 from evaluation.judging.votes import COUNTED, seat
 from evaluation.models import Assignment, Judge, Study
@@ -20,6 +20,7 @@ __all__ = [
     "batch_limit",
     "expire_leases",
     "finish",
+    "has_work",
     "may_take_more",
     "save_answers",
     "submit_batch",
@@ -34,8 +35,8 @@ class Incomplete(InputError):
 
 
 def batch_limit(judge: Judge) -> int | None:
-    """The protocol's limit on batches or the entrance's, whichever is lower."""
-    limits = [judge.study.protocol.batches_per_judge, judge.entrance.config.get("batches_per_judge")]
+    """The protocol's limit on batches or the recruiter's, whichever is lower."""
+    limits = [judge.study.protocol.batches_per_judge, judge.entrance.way_in.batches]
     return min(filter(None, limits), default=None)
 
 
@@ -43,6 +44,14 @@ def may_take_more(judge: Judge) -> bool:
     limit = batch_limit(judge)
     barred = judge.left_out or judge.released or judge.erased
     return not barred and (limit is None or judge.batches_sent < limit)
+
+
+def has_work(judge: Judge) -> bool:
+    """Whether `take_batch` would give them anything. Leases nothing."""
+    if judge.study.state != Study.State.OPEN or not may_take_more(judge):
+        return False
+    questions = judge.study.protocol.questions
+    return any(emptiest_items(judge, question, 1) for question in questions) or batch_in_hand(judge) is not None
 
 
 def take_batch(judge: Judge, *, rng: Random | None = None) -> Assignment | None:

@@ -55,7 +55,7 @@ def _judge(entrance: Entrance, external_id: str, arms: set[str]) -> Judge:
         study=entrance.study,
         entrance=entrance,
         arm=arms.pop(),
-        recruiter=entrance.recruiter,
+        issuer=entrance.issuer,
         external_id=external_id,
         finished_at=timezone.now(),
     )

@@ -34,7 +34,7 @@ def known_judge(entrance: Entrance, *, external_id: str = "", user: Any = None, 
         return Judge.objects.filter(entrance=entrance).first()
     if external_id:
         # The second condition is that of the unique index, which SQLite uses only when it is spelt out.
-        return judges.filter(Q(recruiter=entrance.recruiter, external_id=external_id), ~Q(external_id="")).first()
+        return judges.filter(Q(issuer=entrance.issuer, external_id=external_id), ~Q(external_id="")).first()
     by_account = judges.filter(user=user).first() if user else None
     if by_account or not key:
         return by_account
@@ -75,7 +75,7 @@ def join(
         judge = known_judge(entrance, external_id=external_id, user=user, key=key)
         if judge:
             judge.study = study
-            note_visit(judge, context or {}, provisional=provisional)
+            note_visit(judge, context or {}, provisional=provisional, user=user)
             return judge
         arms = open_arms(study) if entrance.active else []
         if not arms:
@@ -88,18 +88,21 @@ def join(
             entrance=entrance,
             key=key if key and not Judge.objects.filter(key=key).exists() else new_key(),
             arm=_draw_arm(study, arms, rng or SystemRandom()),
-            recruiter=entrance.recruiter,
+            issuer=entrance.issuer,
             external_id=external_id,
             context=context or {},
-            user=None if entrance.personal or external_id else user,
+            user=_unclaimed(study, user),
             address_hash=address_hash,
             consent_version=study.protocol.consent_version,
             confirmed=not provisional,
         )
 
 
-def note_visit(judge: Judge, context: dict[str, Any], *, provisional: bool) -> None:
-    """A known judge comes with a new task from their service, which must vouch for this visit too."""
+def note_visit(judge: Judge, context: dict[str, Any], *, provisional: bool, user: Any = None) -> None:
+    """A known judge is back: now signed in, or with a new task from their service, which must vouch for it too."""
+    if user and not judge.user_id:
+        with changing_study(judge.study):
+            change(judge, user=_unclaimed(judge.study, user))
     if context and context != judge.context and not judge.erased:
         with changing_study(judge.study):
             change(judge, context=context, released=False, confirmed=not provisional, finished_at=None)
@@ -107,6 +110,10 @@ def note_visit(judge: Judge, context: dict[str, Any], *, provisional: bool) -> N
 
 def forget_addresses() -> None:
     Judge.objects.filter(address_hash__gt="", joined_at__lt=timezone.now() - JOIN_WINDOW).update(address_hash="")
+
+
+def _unclaimed(study: Study, user: Any) -> Any:
+    return None if user is None or study.judges.filter(user=user).exists() else user
 
 
 def _recent_joins(address_hash: str) -> int:

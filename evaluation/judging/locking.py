@@ -69,7 +69,7 @@ def change(row: Any, **values: Any) -> None:
         setattr(row, name, value)
 
 
-def record(study: Study, kind: str, user: Any, **details: Any) -> None:
-    """Note a researcher's decision in the study's history and in the audit log."""
-    Event.objects.create(study=study, kind=kind, details=details)
+def record(study: Study, kind: str, user: Any, *, note: str = "", **details: Any) -> None:
+    """Put a decision in the study's history and in the audit log. A note may name a person, so the log omits it."""
+    Event.objects.create(study=study, kind=kind, details=details | ({"reason": note} if note else {}))
     audit.record(user, kind, study, **details)

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from clustering.core.errors import InputError
 from evaluation.judging.locking import change, changing_judge, changing_study, record
+from evaluation.judging.signals import judge_erased
 from evaluation.judging.standing import withdraw_votes
 from evaluation.models import Entrance, Judge, Study
 from evaluation.models.people import new_key
@@ -16,6 +17,7 @@ def erase_judge(judge: Judge, user: Any = None) -> None:
     with changing_judge(judge):
         if judge.erased:
             return
+        judge_erased.send(Judge, judge=judge)
         change(judge, left_out=True)
         withdraw_votes(judge)
         judge.judgments.all().delete()

@@ -17,7 +17,7 @@ def leave_out(judge: Judge, user: Any = None, reason: str = "") -> None:
         if not judge.left_out:
             change(judge, left_out=True, left_out_reason=reason)
             withdraw_votes(judge)
-            record(judge.study, "leave_out", user, judge=judge.pseudonym, reason=reason)
+            record(judge.study, "leave_out", user, judge=judge.pseudonym, note=reason)
 
 
 def bring_back(judge: Judge, user: Any = None) -> None:

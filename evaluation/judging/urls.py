@@ -1,2 +1,17 @@
+from django.urls import path
+
+from evaluation.judging.views import batch, entering, pictures, teaching, work
+
 app_name = "judging"
-urlpatterns: list = []
+urlpatterns = [
+    path("w/<token>/", work.work, name="work"),
+    path("w/<token>/<int:number>/", batch.send, name="send"),
+    path("w/<token>/<int:number>/save/", batch.save, name="save"),
+    path("w/<token>/<int:number>/<int:position>/", pictures.in_batch, name="picture"),
+    path("w/<token>/practice/", teaching.practice, name="practice"),
+    path("w/<token>/practice/<int:position>/", pictures.in_lesson, {"kind": "practice"}, name="practice_picture"),
+    path("w/<token>/example/<int:position>/", pictures.in_lesson, {"kind": "example"}, name="example_picture"),
+    path("w/<token>/comment/", work.comment, name="comment"),
+    path("<slug:key>/", entering.enter, name="enter"),
+    path("", entering.home, name="home"),
+]

@@ -1,6 +1,7 @@
 """Who judges, how they came, and what they answered."""
 
 import secrets
+from functools import cached_property
 
 from django.conf import settings
 from django.db import models
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from evaluation.models.study import Item, Study
 from evaluation.protocol import CHOICES
+from evaluation.recruiters import Recruiter, recruiter_for
 
 
 def new_key() -> str:
@@ -47,6 +49,15 @@ class Entrance(models.Model):
     def path(self) -> str:
         return reverse("judging:enter", args=[self.key])
 
+    @cached_property
+    def way_in(self) -> Recruiter:
+        return recruiter_for(self.recruiter, self.config)
+
+    @property
+    def issuer(self) -> str:
+        """Who gives out the ids that come this way. Two kinds of panel may well both have a number 1234."""
+        return f"{self.recruiter} {self.config.get('preset', '')}".strip()
+
 
 class Judge(models.Model):
     """A person in one study, from the moment that they consent."""
@@ -58,7 +69,7 @@ class Judge(models.Model):
     code = models.CharField(max_length=16, default=new_code, help_text="Their completion code.")
     arm = models.CharField(max_length=8)
 
-    recruiter = models.CharField(max_length=16, default="link", help_text="Whose id the external id is.")
+    issuer = models.CharField(max_length=40, default="link", help_text="Whose id the external id is.")
     external_id = models.CharField(max_length=200, blank=True)
     context = models.JSONField(default=dict, blank=True, help_text="What the recruiter needs to send them back.")
     user = models.ForeignKey(
@@ -90,7 +101,7 @@ class Judge(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["study", "pseudonym"], name="pseudonym_used_once"),
             models.UniqueConstraint(
-                fields=["study", "recruiter", "external_id"], condition=~Q(external_id=""), name="one_judge_per_id"
+                fields=["study", "issuer", "external_id"], condition=~Q(external_id=""), name="one_judge_per_id"
             ),
             models.UniqueConstraint(fields=["study", "user"], name="one_judge_per_account"),
         ]

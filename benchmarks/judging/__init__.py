@@ -1,0 +1,1 @@
+"""Many judges at once, beside Turkle."""

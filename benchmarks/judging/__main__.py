@@ -1,0 +1,149 @@
+"""Batches a second and request times under a rush of judges, beside Turkle in the same run."""
+
+import argparse
+import json
+import os
+import re
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmarks.judging.crowd import Visitor, rush
+from tagstudy.cli.home import open_home
+
+SHARED = Path(__file__).resolve().parents[3] / "shared/bench"
+FASTEST_BATCHES_A_SECOND = 600  # studies are made large enough never to run out below this rate
+FAULTS = ("refused", "errors", "lost", "overfilled")
+
+Figures = dict[str, Any]
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--judges", type=int, nargs="+", default=[10, 50, 200])
+    parser.add_argument("--seconds", type=int, default=15)
+    parser.add_argument("--stored", type=int, default=1_000_000, help="judgments in the large study; 0 leaves it out")
+    parser.add_argument("--photos", type=int, default=2_000_000, help="records to cluster meanwhile; 0 leaves it out")
+    parser.add_argument("--turkle-python", type=Path, help="a Python with turkle and gunicorn; else one is made")
+    parser.add_argument("--turkle-script", type=Path, default=SHARED / "turkle_load.py")
+    parser.add_argument("--photos-script", type=Path, default=SHARED / "make_photos.py")
+    return parser.parse_args()
+
+
+def install_turkle(folder: Path) -> Path:
+    """Turkle needs an older Django, and so an environment of its own."""
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", "turkle==3.1.0", "gunicorn"], check=True)
+    return folder / "bin/python"
+
+
+def measure_turkle(options: argparse.Namespace, judges: int) -> Figures:
+    command = [options.turkle_python, options.turkle_script, str(judges), str(options.seconds)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+@contextmanager
+def serving() -> Iterator[int]:
+    command = [sys.executable, "-m", "tagstudy", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            port = int(re.findall(r"http://127.0.0.1:(\d+)", server.stdout.readline())[0])
+            for _ in range(20):  # as the Turkle script warms its server up
+                Visitor(port, "").request("/accounts/sign-in/")
+            yield port
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+def measure(port: int, study: Any, judges: int, seconds: int) -> Figures:
+    from benchmarks.judging import books
+    from evaluation.judging.entrances import public_link
+
+    visitors, took = rush(port, public_link(study).path, judges, seconds)
+    acknowledged = {address: answers for visitor in visitors for address, answers in visitor.acknowledged.items()}
+    times = statistics.quantiles([ms for each in visitors for ms in each.milliseconds], n=100, method="inclusive")
+    errors = Counter(error for visitor in visitors for error in visitor.errors)
+    for error, count in errors.most_common():
+        print(f"{count} x {error}", file=sys.stderr)
+    return {
+        "completed_per_s": len(acknowledged) / took,
+        "request_p95_ms": times[94],
+        "refused": sum(visitor.refused for visitor in visitors),
+        "errors": errors.total(),
+        "lost": books.lost(study.pk, acknowledged),
+        "overfilled": books.overfilled(study.pk, study.protocol.judges),
+    }
+
+
+def print_row(scene: str, judges: int, ours: Figures, turkle: Figures | None) -> None:
+    speed, time = ours["completed_per_s"], ours["request_p95_ms"]
+    cells = [scene, str(judges), f"{speed:.0f}", f"{time:.0f}", " / ".join(str(ours[fault]) for fault in FAULTS)]
+    if turkle:
+        their_speed, their_time = turkle["completed_per_s"], turkle["request_p95_ms"]
+        cells += [f"{their_speed:.0f}", f"{their_time:.0f}", " / ".join(str(turkle[fault]) for fault in FAULTS)]
+        cells += [f"{speed / their_speed:.1f}x", f"{time / their_time:.2f}"]
+    print("| " + " | ".join(cells + [""] * (10 - len(cells))) + " |", flush=True)
+
+
+def compare(options: argparse.Namespace, folder: Path, port: int) -> None:
+    from benchmarks.judging import scenes
+
+    def items_for(judges: int) -> int:
+        return scenes.BATCH * (FASTEST_BATCHES_A_SECOND * options.seconds + 2 * judges) // min(judges, scenes.PANEL)
+
+    print(
+        "| study | judges | batches/s | p95 ms | refused / failed / lost / overfilled (must: 0) | Turkle batches/s"
+        " | Turkle p95 ms | Turkle refused / failed / lost / overfilled | speed ratio (must 2x, aim 3x)"
+        " | p95 ratio (must 0.5, aim 0.33) |\n" + "|---" * 10 + "|"
+    )
+    for judges in options.judges:
+        ours = measure(port, scenes.launch(folder, items_for(judges)), judges, options.seconds)
+        print_row("new", judges, ours, measure_turkle(options, judges) if options.turkle_python else None)
+    if options.stored:
+        study = scenes.launch(folder, options.stored // scenes.PANEL + sum(map(items_for, options.judges)))
+        scenes.store_past_votes(study, options.stored)
+        for judges in options.judges:
+            print_row(
+                f"{options.stored:,} judgments stored", judges, measure(port, study, judges, options.seconds), None
+            )
+    if options.photos:
+        photos = folder / "photos.csv"
+        subprocess.run([sys.executable, options.photos_script, str(options.photos), photos], check=True, stdout=2)
+        studies = {judges: scenes.launch(folder, items_for(judges)) for judges in options.judges}
+        with scenes.clustering(photos):
+            for judges, study in studies.items():
+                scene = f"while clustering {options.photos:,} records"
+                print_row(scene, judges, measure(port, study, judges, options.seconds), None)
+
+
+def main() -> None:
+    options = arguments()
+    with tempfile.TemporaryDirectory(prefix="tagstudy-judging-") as name:
+        folder = Path(name)
+        if not options.turkle_script.exists():
+            print(f"{options.turkle_script} is missing, so Turkle is left out. See --turkle-script.\n")
+            options.turkle_python = None
+        elif not options.turkle_python:
+            options.turkle_python = install_turkle(folder / "turkle")
+        if options.photos and not options.photos_script.exists():
+            print(f"{options.photos_script} is missing, so clustering is left out. See --photos-script.\n")
+            options.photos = 0
+        # The defaults are what is measured, and a real home must never get these votes.
+        for variable in [name for name in os.environ if name.startswith(("TAGSTUDY_", "DATABASE_URL", "REDIS_URL"))]:
+            del os.environ[variable]
+        os.environ["TAGSTUDY_HOME"] = str(folder / "home")
+        open_home()
+        with serving() as port:
+            compare(options, folder, port)
+
+
+if __name__ == "__main__":
+    main()

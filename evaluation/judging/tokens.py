@@ -1,0 +1,27 @@
+"""What authorises a judge. Panels frame these pages with cookies blocked, so all of it travels in the page."""
+
+from django.core.signing import BadSignature, Signer
+from django.urls import reverse
+
+from evaluation.models import Judge
+
+
+def sign(purpose: str, value: str) -> str:
+    return Signer(salt=f"judging {purpose}", sep=".").sign(value)
+
+
+def unsign(purpose: str, signed: str) -> str:
+    """The value, or "" if the signature is not ours."""
+    try:
+        return Signer(salt=f"judging {purpose}", sep=".").unsign(signed)
+    except BadSignature:
+        return ""
+
+
+def token_of(judge: Judge) -> str:
+    return sign("judge", judge.key)
+
+
+def work_path(judge: Judge) -> str:
+    """The judge's own address. Whoever has it can act as them."""
+    return reverse("judging:work", args=[token_of(judge)])

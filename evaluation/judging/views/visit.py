@@ -1,0 +1,117 @@
+"""What all of a judge's pages share: who may frame them, and what happens when the database fails."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.loader import render_to_string
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from evaluation.judging.tokens import sign, unsign
+from evaluation.models import Judge, Study
+from evaluation.protocol import CHOICES
+from evaluation.recruiters import Recruiter
+from tagstudy.accounts.access import public
+
+logger = logging.getLogger(__name__)
+
+View = Callable[..., HttpResponse]
+
+
+@dataclass
+class Visit:
+    """One request by a judge whose token is good."""
+
+    request: HttpRequest
+    judge: Judge
+    recruiter: Recruiter
+    work_url: str
+
+    def page(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+        hosts = self.recruiter.hosts
+        return page(template, self.judge.study, hosts, status, judge=self.judge, work_url=self.work_url, **context)
+
+    def go_on(self, step: str = "") -> HttpResponse:
+        return see_other(self.work_url + step, self.recruiter.hosts)
+
+    def picture_url(self, group: int | str, position: int) -> str:
+        """Says only where on the page the picture stands."""
+        return f"{self.work_url}{group}/{position}/" if self.judge.arm == "visual" else ""
+
+    def answers(self, size: int) -> dict[int, str]:
+        """The posted choices by position. Anything else is no answer."""
+        posted = {name: values[-1] for name, values in self.request.POST.lists()}
+        return {n: choice for n in range(1, size + 1) if (choice := posted.get(f"answer-{n}", "")) in CHOICES}
+
+
+def page(template: str, study: Study | None, hosts: Sequence[str], status: int = 200, **context: Any) -> HttpResponse:
+    # `framing` goes back in each form, so that the page for a failed write can be framed with no database to ask.
+    framing = sign("framing", " ".join(hosts)) if hosts else ""
+    context |= {"study": study, "protocol": study and study.protocol, "framing": framing}
+    return _for_judges(HttpResponse(render_to_string(f"judging/{template}.html", context), status=status), hosts)
+
+
+def see_other(url: str, hosts: Sequence[str]) -> HttpResponse:
+    return _for_judges(HttpResponseRedirect(url, status=303), hosts)
+
+
+def unknown_link() -> HttpResponse:
+    text = "Check that you have the whole link, or ask the researcher for a new one."
+    return page("message", None, (), 404, heading="This link does not work", text=text)
+
+
+def judges_page(*methods: str) -> Callable[[View], View]:
+    """A view that needs no session and no CSRF cookie, and that offers a failed request again."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, **route: Any) -> HttpResponse:
+            try:
+                return view(request, **route)
+            except (DatabaseError, OSError):
+                logger.exception("A judge's request failed, and they were asked to send it again")
+                return _again(request)
+
+        return public(csrf_exempt(require_http_methods([*methods, *(["HEAD"] if "GET" in methods else [])])(guarded)))
+
+    return decorate
+
+
+def by_token(*methods: str) -> Callable[[View], View]:
+    """As `judges_page`, for a view of one judge's own work. It gets a `Visit` in place of the request."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def authorised(request: HttpRequest, token: str, **route: Any) -> HttpResponse:
+            judges = Judge.objects.select_related("study", "entrance")
+            try:
+                judge = judges.get(key=unsign("judge", token), erased=False)
+            except Judge.DoesNotExist:
+                return unknown_link()
+            work_url = request.path[: request.path.index(token)] + token + "/"
+            return view(Visit(request, judge, judge.entrance.way_in, work_url), **route)
+
+        return judges_page(*methods)(authorised)
+
+    return decorate
+
+
+def _again(request: HttpRequest) -> HttpResponse:
+    hosts = unsign("framing", request.POST.get("framing", "")).split()
+    context = {"posted": request.method == "POST", "action": request.get_full_path(), "fields": request.POST.items()}
+    return page("again", None, hosts, 503, **context)
+
+
+def _for_judges(response: Any, hosts: Sequence[str]) -> HttpResponse:
+    response["Cache-Control"] = "no-store"
+    response["X-Robots-Tag"] = "noindex"
+    if hosts:
+        # What django-csp's and Django's decorators set; here the hosts are known only once the view has run.
+        response._csp_replace = {"frame-ancestors": list(hosts), "form-action": ["'self'", *hosts]}
+        response.xframe_options_exempt = True
+    return response

@@ -1,0 +1,62 @@
+"""A judge's own address, which always shows their next step."""
+
+from django.http import HttpResponse
+
+from evaluation.judging.batches import finish, has_work, take_batch
+from evaluation.judging.leases import batch_in_hand
+from evaluation.judging.locking import change, writing
+from evaluation.judging.practice import needs_practice
+from evaluation.judging.views.batch import batch_page, finish_unless_paused
+from evaluation.judging.views.teaching import instructions_page
+from evaluation.judging.views.visit import Visit, by_token
+from evaluation.models import Assignment, Study
+from evaluation.recruiters import Outcome
+
+LONGEST_COMMENT = 5000
+
+
+@by_token("GET", "POST")
+def work(visit: Visit) -> HttpResponse:
+    judge = visit.judge
+    if visit.request.method == "POST":
+        return _begin(visit)
+    if judge.finished_at:
+        return _done_page(visit)
+    assignment = batch_in_hand(judge)
+    if assignment and assignment.state != Assignment.State.LEASED:
+        assignment = take_batch(judge)
+    if assignment:
+        return batch_page(visit, assignment)
+    paused = judge.study.state == Study.State.PAUSED
+    if paused or judge.batches_sent or judge.practised:
+        return visit.page("between", paused=paused)
+    return instructions_page(visit)
+
+
+@by_token("POST")
+def comment(visit: Visit) -> HttpResponse:
+    text = visit.request.POST.get("comment", "").replace("\r\n", "\n").replace("\0", "").strip()
+    with writing():
+        change(visit.judge, comment=text[:LONGEST_COMMENT])
+    return visit.go_on()
+
+
+def _begin(visit: Visit) -> HttpResponse:
+    judge = visit.judge
+    if visit.request.POST.get("then") == "finish":
+        finish(judge)
+    elif needs_practice(judge):
+        return visit.go_on("practice/")
+    elif take_batch(judge) is None:
+        finish_unless_paused(judge)
+    return visit.go_on()
+
+
+def _done_page(visit: Visit) -> HttpResponse:
+    judge = visit.judge
+    withdrew = not judge.batches_sent and judge.assignments.exists()
+    outcome = Outcome.DONE if judge.batches_sent else Outcome.NO_CONSENT if withdrew else Outcome.NO_WORK
+    way_out = visit.recruiter.leave(judge.context, outcome, judge.code if judge.batches_sent else None)
+    # A service has been told that they are done, and would pay for nothing more.
+    more = not (way_out.redirect or way_out.post_to) and has_work(judge)
+    return visit.page("done", exit=way_out, withdrew=withdrew, more=more, longest_comment=LONGEST_COMMENT)
