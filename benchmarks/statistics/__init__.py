@@ -1,0 +1,1 @@
+"""Savings, screening, coverage and speed of the evaluation."""

@@ -6,13 +6,19 @@ judges, and of new clusters for the other kind. Tests are run where the effect i
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import repeat
+from multiprocessing import get_context
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from evaluation.stats.curves import Curve
-from evaluation.stats.intervals import Estimate, difference, label_outcome, mean, yes_share_outcome
+from benchmarks.statistics.markdown import met, row
+from evaluation.stats.curves import Curve, ranked
+from evaluation.stats.intervals import Estimate, difference, mean
 from evaluation.stats.labels import is_relevant
+from evaluation.stats.outcomes import label_outcome, yes_share_outcome
 from evaluation.stats.replay import replay
 from evaluation.stats.simulation import World
 from evaluation.stats.votes import Votes
@@ -41,8 +47,10 @@ def figures(world: World, votes: Votes, moments: np.ndarray, stop: str | None) -
     if not stop:
         outcomes["mean yes"] = yes_share_outcome(votes)
     rows = np.arange(len(labels)).reshape(2, 2, world.clusters)  # arm, method, cluster
-    for arm, method in np.ndindex(2, 2):
-        curve = Curve.of(outcomes["share"], rows[arm, method], moments.reshape(2, -1)[method])
+    statistic, groups = np.tile(moments, 2), rows.reshape(4, -1)
+    along = label_outcome(votes, labels, panels, 80, [ranked(group, statistic[group]) for group in groups])
+    for group in groups:
+        curve = Curve.of(along, group, statistic[group])
         precision, recall = curve.at(THRESHOLD)
         yield from (("precision", precision), ("recall", recall), ("average precision", curve.average_precision()))
     for name, outcome in outcomes.items():
@@ -68,9 +76,12 @@ def simulate(world: World, stop: str | None, studies: int, seed: int) -> tuple[d
             defined = np.isfinite(low)
             if name in ("method gap", "picture effect"):
                 called[name, kind].extend(p[defined] < 0.05)
-                truth = 0.0
+                truth = np.zeros(len(value))
             else:
-                truth = value[defined].mean() if defined.any() else np.nan
+                # A mean of few repeats lies a little too near each of them, which would flatter the intervals.
+                count = max(defined.sum(), 2)
+                truth = value + (np.nansum(value * defined) / count - value) * np.sqrt(count / (count - 1))
+                truth = truth.clip(0, 1)
             covered[name, kind].extend(((low <= truth + 1e-12) & (truth - 1e-12 <= high))[defined])
 
     def study(source: World, levels: np.ndarray, moments: np.ndarray) -> list[tuple[str, Estimate]]:
@@ -82,3 +93,24 @@ def simulate(world: World, stop: str | None, studies: int, seed: int) -> tuple[d
     varied = replace(world, picture_spread=0.7)  # pictures help some clusters and harm others, by nil on average
     tally("clusters", [study(varied, *varied.draw_clusters(random)) for _ in range(studies)])
     return {key: np.mean(hits) for key, hits in covered.items()}, {key: np.mean(hits) for key, hits in called.items()}
+
+
+def report(studies: int, workers: int) -> Iterator[str]:
+    worlds, stops = zip(*CASES.values(), strict=True)
+    with ProcessPoolExecutor(workers, get_context("spawn"), threadpool_limits, (1,)) as pool:
+        results = list(pool.map(simulate, worlds, stops, repeat(studies), range(len(CASES))))
+    keys = sorted(results[0][0], key=lambda key: key[1] != "judges")
+    yield f"## Coverage of 95% intervals\n\n{studies:,} simulated studies for each case and kind of interval.\n"
+    yield row("Figure", "Over new", *CASES, "Mean")
+    yield row(*["---"] * (len(CASES) + 3))
+    for key in keys:
+        found = [covered.get(key) for covered, _ in results]
+        average = np.mean([share for share in found if share is not None])
+        yield row(*key, *("withheld" if share is None else f"{share:.1%}" for share in found), f"{average:.1%}")
+    coverage = [share for covered, _ in results for share in covered.values()]
+    false = [share for _, called in results for share in called.values()]
+    yield "\n" + row("Measure", "Target", "Measured", "Met")
+    yield row(*["---"] * 4)
+    yield row("Lowest coverage", "at least 93%", f"{min(coverage):.1%}", met(min(coverage) >= 0.93))
+    yield row("Mean coverage", "at most 97%", f"{np.mean(coverage):.1%}", met(np.mean(coverage) <= 0.97))
+    yield row("Null effects called real, worst case", "at most 6%", f"{max(false):.1%}", met(max(false) <= 0.06))

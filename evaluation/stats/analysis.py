@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from clustering.core.errors import InputError
-from evaluation.stats.curves import Curve
+from evaluation.stats.curves import Curve, ranked
 from evaluation.stats.dawid_skene import dawid_skene
 from evaluation.stats.facts import StudyFacts
-from evaluation.stats.intervals import Outcome, label_outcome, yes_share_outcome
 from evaluation.stats.labels import is_relevant
 from evaluation.stats.live_labels import live_labels, stopped_labels
+from evaluation.stats.outcomes import Outcome, label_outcome, yes_share_outcome
 from evaluation.stats.replay import Replay, replay
 from evaluation.stats.screening import Screening, screen
 from evaluation.stats.settings import SECOND_MOMENT, EvaluationSettings
@@ -236,11 +236,10 @@ class Analysis:
         """For the methods that have the statistic."""
         values = self.items["value"].to_numpy()
         measured = set(self.listing.drop_nulls("value")["method"])
-        return {
-            group: Curve.of(self.label_outcome, rows, values[rows])
-            for group, rows in self.labelled.items()
-            if group.method in measured
-        }
+        groups = {group: rows for group, rows in self.labelled.items() if group.method in measured}
+        rankings = [ranked(rows, values[rows]) for rows in groups.values()]
+        outcome = label_outcome(self.votes, self.labels, self.panels, self.agreement, rankings) if groups else None
+        return {group: Curve.of(outcome, rows, values[rows]) for group, rows in groups.items() if outcome}
 
     @cached_property
     def second_opinion(self) -> np.ndarray:

@@ -5,7 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluation.stats.intervals import NO_ESTIMATE, Estimate, Outcome, Spread, effective_judges, proportion
+from evaluation.stats.intervals import NO_ESTIMATE, Estimate, Spread, effective_judges, proportion
+from evaluation.stats.outcomes import Outcome
+
+
+def ranked(rows: np.ndarray, statistic: np.ndarray) -> np.ndarray:
+    """`rows` by falling statistic, with NaN last."""
+    return rows[np.argsort(-statistic, kind="stable")]
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Curve:
     def of(cls, labels: Outcome, rows: np.ndarray, statistic: np.ndarray) -> "Curve":
         """`statistic` has a value, or NaN, for each of `rows`."""
         lowered, ties = np.unique(-statistic[~np.isnan(statistic)], return_counts=True)
-        return cls(labels, rows[np.argsort(-statistic, kind="stable")], -lowered, np.cumsum(ties))
+        return cls(labels, ranked(rows, statistic), -lowered, np.cumsum(ties))
 
     @cached_property
     def relevant(self) -> int:
@@ -102,5 +108,11 @@ class Curve:
         added = (hits + 1 - 2 * label) / retrieved + later
         total_without, others = total - label * added, self.relevant - label
         without = np.divide(total_without, others, out=np.full(len(label), value), where=others > 0)
-        spread = self.labels.spread(self.rows, (total_without + added) / (others + 1) - without)
-        return proportion(value, self.relevant, spread)
+        spread = Spread.of(self.labels, self.rows, (total_without + added) / (others + 1) - without)
+
+        # Over new clusters it varies like a share of about its relevant ones (Boyd, Eng and Page 2013). The
+        # delta method says of how many more or fewer, within bounds, since it fails near a perfect ranking.
+        crowding = np.append(np.cumsum((gains * self.hits / self.retrieved**2)[::-1])[::-1], 0)[step]
+        influence = (label * (hits / retrieved + later - value) - crowding) / self.relevant
+        trials = 0.8 * (value * (1 - value) + 1e-9) / (influence @ influence + 1e-15)
+        return proportion(value, np.clip(trials, 0.7 * self.relevant, 2.5 * self.relevant), spread)

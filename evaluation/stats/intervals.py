@@ -7,18 +7,16 @@ clusters takes the place of the noise. Nothing is resampled, so nothing depends 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import bdtrc, expit, gammaln, softmax, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
-from evaluation.stats.labels import yes_needed
-from evaluation.stats.votes import Votes
+from evaluation.stats.outcomes import Outcome
 
 Z = 1.959963984540054
-RATES = expit(np.linspace(-5, 5, 41))  # an item's chance of a yes
+CAUTION = 1.08  # on variances: without it, skew and few judges take coverage down to 93% in simulation
 
 
 class Interval(NamedTuple):
@@ -54,106 +52,39 @@ class Spread:
     by_vote: Any  # what that would be without covariance
     judges: float  # their effective number
 
-    @property
-    def shared(self) -> Any:
-        return np.maximum(self.by_judge - self.by_vote, 0)
-
-    def freedom(self, own: Any, own_freedom: float = np.inf) -> Any:
-        """Satterthwaite's degrees of freedom for `own + shared`."""
-        doubt = self.by_judge**2 / max(self.judges - 1, 1) + own**2 / own_freedom
-        return np.clip((own + self.shared) ** 2 / (doubt + 1e-300), max(min(self.judges - 1, own_freedom), 1), 1e6)
-
-    def margin(self, own: Any, own_freedom: float = np.inf) -> Any:
-        return stdtrit(self.freedom(own, own_freedom), 0.975) * np.sqrt(own + self.shared)
-
-    def p_value(self, difference: float, own: float, own_freedom: float = np.inf) -> float:
-        if own + self.shared == 0:
-            return np.nan
-        return float(2 * stdtr(self.freedom(own, own_freedom), -abs(difference) / np.sqrt(own + self.shared)))
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One measure of every item."""
-
-    value: np.ndarray  # NaN where there is none
-    noise: np.ndarray  # its variance under a new panel
-    pull: sparse.csr_array  # items x judges: how far each vote moved it, against a typical vote
-    judges: np.ndarray  # votes per item
-    binary: bool
-
-    @cached_property
-    def pull_squared(self) -> np.ndarray:
-        return self.pull.power(2).sum(axis=1)
-
-    def has_panel(self, rows: np.ndarray) -> bool:
-        """With one judge an item, nothing tells how judges differ."""
-        return bool((self.judges[rows] > 1).any())
-
-    def spread(self, rows: np.ndarray, weights: np.ndarray) -> Spread:
-        pull = self.pull[rows]
-        return Spread(
-            noise=weights**2 @ self.noise[rows],
+    @classmethod
+    def of(cls, outcome: Outcome, rows: np.ndarray, weights: np.ndarray) -> "Spread":
+        pull = outcome.pull[rows]
+        return cls(
+            noise=weights**2 @ outcome.noise[rows],
             by_judge=((weights @ pull) ** 2).sum(),
-            by_vote=weights**2 @ self.pull_squared[rows],
+            by_vote=weights**2 @ outcome.pull_squared[rows],
             judges=effective_judges(pull),
         )
+
+    def variance(self, own: Any) -> Any:
+        """`own` is the variance were no judge shared; to it comes the covariance that sharing brings."""
+        return CAUTION * (own + np.maximum(self.by_judge - self.by_vote, 0))
+
+    def freedom(self, own: Any, own_freedom: float = np.inf) -> Any:
+        """Satterthwaite's degrees of freedom."""
+        doubt = self.by_judge**2 / max(self.judges - 1, 1) + own**2 / own_freedom
+        fewest = max(min(self.judges - 1, own_freedom), 1)
+        return np.clip((self.variance(own) / CAUTION) ** 2 / (doubt + 1e-300), fewest, 1e6)
+
+    def margin(self, own: Any, own_freedom: float = np.inf) -> Any:
+        return stdtrit(self.freedom(own, own_freedom), 0.975) * np.sqrt(self.variance(own))
+
+    def p_value(self, difference: float, own: float, own_freedom: float = np.inf) -> float:
+        if not self.variance(own):
+            return np.nan
+        return float(2 * stdtr(self.freedom(own, own_freedom), -abs(difference) / np.sqrt(self.variance(own))))
 
 
 def effective_judges(pull: sparse.csr_array) -> float:
     """Kish's effective number: a few judges who do most of the work count as few."""
     work = np.bincount(pull.indices).astype(float)
     return float(work.sum() ** 2 / max(work @ work, 1))
-
-
-def yes_share_outcome(votes: Votes) -> Outcome:
-    """Each item's share of yes votes."""
-    judges = votes.judges_per_item
-    share = np.divide(votes.yes_per_item, judges, out=np.full(len(judges), np.nan), where=judges > 0)
-    pull = (votes.yes - share[votes.item]) / np.sqrt(np.maximum(judges * (judges - 1), 1))[votes.item]
-    return Outcome(share, votes.by_item(pull**2), votes.matrix(pull), judges, binary=False)
-
-
-def label_outcome(votes: Votes, labels: np.ndarray, panels: np.ndarray, agreement: int) -> Outcome:
-    """Each item's label, which a full panel of `panels` judges gave or would give.
-
-    A label is a step function of the votes, so its noise and each vote's pull are averaged over what
-    the item's chance of a yes may be, given its votes and the distribution of all items' chances.
-    """
-    judges, yes = votes.judges_per_item, votes.yes_per_item
-    base = int(max(panels.max(initial=0), judges.max(initial=0))) + 1
-    _, first, kind, count = np.unique(
-        (panels * base + judges) * base + yes, return_index=True, return_inverse=True, return_counts=True
-    )
-    n, y, panel = judges[first, None], yes[first, None], np.maximum(panels[first, None], 1)
-    likelihood = softmax(y * np.log(RATES) + (n - y) * np.log1p(-RATES), axis=1)
-    posterior = _posterior(likelihood, count * (n[:, 0] > 0))
-    needed = yes_needed(panel, agreement)
-    relevant = bdtrc(needed - 1, panel, RATES)
-    pivotal = pivotal_chance(panel, needed, RATES) * panel / np.maximum(n, 1)
-    pulls = []
-    for said, chance in enumerate((1 - RATES, RATES)):
-        without_the_vote = posterior / chance
-        pulls.append((without_the_vote * pivotal * (said - RATES)).sum(axis=1) / without_the_vote.sum(axis=1))
-    pull = np.array(pulls)[votes.yes.astype(int), kind[votes.item]]
-    noise = (posterior * relevant * (1 - relevant)).sum(axis=1)[kind]
-    return Outcome(labels, noise, votes.matrix(pull), judges, binary=True)
-
-
-def pivotal_chance(panel: Any, needed: Any, rate: np.ndarray) -> np.ndarray:
-    """The chance that the other judges leave the label to one vote."""
-    ways = gammaln(panel) - gammaln(needed) - gammaln(panel - needed + 1)
-    return np.exp(ways + (needed - 1) * np.log(rate) + (panel - needed) * np.log1p(-rate))
-
-
-def _posterior(likelihood: np.ndarray, count: np.ndarray) -> np.ndarray:
-    """Empirical Bayes over RATES. A few rounds from a flat start, and a few flat items, keep the prior smooth."""
-    prior = np.ones(len(RATES))
-    for _ in range(15):
-        posterior = likelihood * prior
-        posterior /= posterior.sum(axis=1, keepdims=True)
-        prior = count @ posterior + 4 / len(RATES)
-    return posterior
 
 
 def around(centre: Any, margin: Any, lowest: float = 0) -> Interval:
@@ -163,7 +94,7 @@ def around(centre: Any, margin: Any, lowest: float = 0) -> Interval:
 def proportion(value: Any, trials: Any, spread: Spread) -> Estimate:
     """A share of `trials` clusters. Over new clusters: Agresti and Coull's interval, plus the judges' part."""
     centre = (value * trials + Z**2 / 2) / (trials + Z**2)
-    own = centre * (1 - centre) / (trials + Z**2)
+    own = np.maximum(centre * (1 - centre) / (trials + Z**2) / CAUTION, spread.noise)  # it is cautious by itself
     return Estimate(value, around(value, spread.margin(spread.noise)), around(centre, spread.margin(own)))
 
 
@@ -175,7 +106,7 @@ def mean(outcome: Outcome, rows: np.ndarray) -> Estimate:
     values = outcome.value[rows]
     if not outcome.has_panel(rows):
         return NO_ESTIMATE._replace(value=values.mean())
-    spread = outcome.spread(rows, np.full(count, 1 / count))
+    spread = Spread.of(outcome, rows, np.full(count, 1 / count))
     if outcome.binary:
         return proportion(values.mean(), count, spread)
     clusters = around(values.mean(), spread.margin(values.var(ddof=1) / count, count - 1)) if count > 1 else NO_INTERVAL
@@ -191,12 +122,13 @@ def difference(outcome: Outcome, first: np.ndarray, second: np.ndarray, *, paire
     if not (outcome.has_panel(first) and outcome.has_panel(second)):
         return NO_ESTIMATE._replace(value=value)
     weights = np.concatenate([np.full(len(a), 1 / len(a)), np.full(len(b), -1 / len(b))])
-    spread = outcome.spread(np.concatenate([first, second]), weights)
+    spread = Spread.of(outcome, np.concatenate([first, second]), weights)
     judges = around(value, spread.margin(spread.noise), -1)
     estimate = Estimate(value, judges, NO_INTERVAL, spread.p_value(value, spread.noise))
     if min(len(a), len(b)) < 2:
         return estimate
     centre, own, freedom = _between_clusters(a, b, paired=paired, binary=outcome.binary)
+    own = max(own, spread.noise)  # new clusters can only add to the doubt
     return estimate._replace(
         clusters=around(centre, spread.margin(own, freedom), -1), p_clusters=spread.p_value(centre, own, freedom)
     )

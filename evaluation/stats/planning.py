@@ -13,8 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from scipy.special import bdtrc, expit, ndtr, softmax
 
 from clustering.core.errors import InputError
-from evaluation.stats.intervals import Spread, pivotal_chance, proportion
+from evaluation.stats.intervals import CAUTION, Spread, proportion
 from evaluation.stats.labels import yes_needed
+from evaluation.stats.outcomes import pivotal_chance
 from evaluation.stats.tables.table import Column, Table
 
 PANELS = (3, 5, 10, 15, 20, 30, 40)
@@ -88,7 +89,7 @@ def _spread(arms: Sequence[_Arm], pulls: Sequence[np.ndarray], clusters: int, pa
 
 
 def _power(effect: float, spread: Spread, own: float) -> float:
-    return float(ndtr((abs(effect) - spread.margin(own)) / np.sqrt(own + spread.shared)))
+    return float(ndtr((abs(effect) - spread.margin(own)) / np.sqrt(spread.variance(own) / CAUTION)))
 
 
 def _row(settings: PlanSettings, levels: Sequence[float], panel: int) -> dict[str, Any]:

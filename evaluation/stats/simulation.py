@@ -69,3 +69,22 @@ class World:
             .join(pl.DataFrame({"rank": [1, 2, 3]}), how="cross", maintain_order="left_right")
             .with_columns(tag=pl.format("{}{}tag{}", "method", "cluster", "rank"))
         )
+
+
+CARELESS_KINDS = ("any of three", "coin", "always specific", "always none")
+
+
+def make_careless(judgments: pl.DataFrame, kinds: dict[str, str], random: np.random.Generator) -> pl.DataFrame:
+    """The same judgments, but that each judge named answers in one of the CARELESS_KINDS of way."""
+    count = judgments.height
+    answers = [random.integers(0, 3, count), 2 * random.integers(0, 2, count), np.full(count, 2), np.zeros(count, int)]
+    kind = pl.col("judge").replace_strict(kinds, default=None, return_dtype=pl.String)
+    return judgments.with_columns(
+        choice=pl.coalesce(
+            *(
+                pl.when(kind == name).then(pl.Series(CHOICES).gather(answer))
+                for name, answer in zip(CARELESS_KINDS, answers, strict=True)
+            ),
+            "choice",
+        )
+    )
