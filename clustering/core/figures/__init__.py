@@ -1,0 +1,20 @@
+"""Figures of tags and clusters. Functions load on first use: a page that only links to a picture needs no matplotlib."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from clustering.core.figures.catalogue import cluster_picture
+    from clustering.core.figures.members import can_picture, question_picture
+
+__all__ = ["PICTURE_SIZE", "PICTURE_TYPE", "can_picture", "cluster_picture", "question_picture"]
+
+PICTURE_SIZE = (900, 600)
+PICTURE_TYPE = "image/png"
+_HOMES = {"cluster_picture": "catalogue", "can_picture": "members", "question_picture": "members"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

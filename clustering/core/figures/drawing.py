@@ -19,12 +19,11 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
+from clustering.core.figures import PICTURE_SIZE
 from clustering.core.figures.style import MEDIA_TYPES, Panel, TagFigure, new_figure, stamp, to_bytes
 
 COLUMN_INCHES = (3.6, 2.4)  # One column of a paper, and 100 CSS pixels an inch on a phone.
-PICTURE_DPI = 250
-PICTURE_SIZE = (900, 600)
-PICTURE_TYPE = "image/png"
+PICTURE_DPI = round(PICTURE_SIZE[0] / COLUMN_INCHES[0])
 DOWNLOAD_TYPES = {**MEDIA_TYPES, "csv": "text/csv; charset=utf-8"}
 LIVE = "live"  # The gid of a part of a stage, such as a value axis, that the marks change.
 

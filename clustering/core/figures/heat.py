@@ -32,6 +32,7 @@ def map_view(frame: View) -> View:
 class HeatStage:
     view: View
     value: str
+    equal_area: bool = False
 
     @property
     def inches(self) -> tuple[float, float]:
@@ -53,7 +54,7 @@ class HeatStage:
         """`top` is the weight with the darkest colour; by default the highest in view."""
         if top is None:
             top = float(places.within(self.ground.view).weight.max(initial=0))
-        draw_cells(page, self.ground, places, top)
+        draw_cells(page, self.ground, places, top, equal_area=self.equal_area)
         number_key(page, KEY_BOX, top)
         page.text(MAP_BOX[0], MAP_BOX[1] + MAP_BOX[3] + 0.06, title, size=FONT_SIZE, color=INK, weight="bold")
 
@@ -75,7 +76,7 @@ def number_key(page: Axes, box: tuple[float, float, float, float], top: float) -
         page.text(left + along * width, bottom - 0.11, number, size=SMALL_FONT_SIZE, color=INK, ha="center")
 
 
-def draw_cells(page: Axes, ground: Ground, places: Places, top: float, smallest: float = SMALLEST_CELL) -> None:
+def draw_cells(page: Axes, ground: Ground, places: Places, top: float, *, equal_area: bool = False) -> None:
     """Colour goes by the square root of the weight, so that lesser places still show."""
     view = ground.view
     places = places.within(view)
@@ -84,7 +85,9 @@ def draw_cells(page: Axes, ground: Ground, places: Places, top: float, smallest:
     order = np.argsort(places.weight, kind="stable")
     level = np.sqrt(places.weight[order] / top)
     true_sides = places.size[order, None] * (ground.width / view.width, ground.height / view.height)
-    sides = np.maximum(true_sides, smallest * (0.5 + 0.7 * level[:, None]))
+    if equal_area:
+        true_sides[:, 0] /= np.cos(np.radians(places.lat[order])).clip(0.05)
+    sides = np.maximum(true_sides, SMALLEST_CELL * (0.5 + 0.7 * level[:, None]))
     squares = ground.project(places.lon[order], places.lat[order])[:, None] + SQUARE * sides[:, None]
     cells = PolyCollection(squares, facecolors=HEAT(level, alpha=0.85), linewidths=0, snap=False)
     page.add_collection(cells, autolim=False)

@@ -13,11 +13,12 @@ from clustering.core.figures.arcs import ArcStage, draw_arcs
 from clustering.core.figures.drawing import Drawing
 from clustering.core.figures.heat import HeatStage, map_view
 from clustering.core.figures.peaks import PeakStage
-from clustering.core.figures.series import SCALES, SeriesStage, draw_bars, draw_members
+from clustering.core.figures.series import SCALES, SeriesStage, draw_bars, draw_members, shade_gaps
 from clustering.core.figures.style import RED
-from clustering.core.figures.subject import PERIODS, Subject, frame_of, place_table, places_of, series_table
+from clustering.core.figures.subject import Subject, frame_of, place_table, places_of, series_table
 from clustering.core.figures.year import YearStage
-from clustering.core.vectors import vectors
+from clustering.core.periods import PERIODS
+from clustering.core.vectors import covered, vectors
 
 LEADING = 10
 MOST_LINES = 100  # More would hide one another.
@@ -27,8 +28,8 @@ WEIGHT = "Centroid weight"
 def member_vectors(counts: Counts, method: str, tags: Sequence[str], norm: str) -> tuple[list[str], sparse.csr_array]:
     """The tags that have a vector for the method, and those vectors."""
     known = [tag for tag in tags if tag in counts]
-    rows = sparse.csr_array(vectors(counts, method, norm, rows=counts.index(known)))
-    used = np.flatnonzero(rows.sum(axis=1))
+    rows = vectors(counts, method, norm, rows=counts.index(known))
+    used = np.flatnonzero(np.diff(rows.indptr))
     return [known[row] for row in used], rows[used]
 
 
@@ -70,9 +71,14 @@ def season(
         # Sorted, so that the lines' colours don't follow the tags' ranks.
         stage = SeriesStage(scale, ("Use (thick line: average)",), numbers=False)
         lines = member_vectors(counts, scale, sorted(shown), norm)[1].toarray()
+
+    def marks(axes: Axes) -> None:
+        draw_members(axes, lines, centroid)
+        shade_gaps(axes, covered(counts, scale))
+
     return Drawing(
         stage,
-        lambda axes: draw_members(axes, lines, centroid),
+        marks,
         lambda: series_table(scale, names, weight=rows.toarray(), centroid=np.tile(centroid, (len(names), 1))),
     )
 
@@ -96,7 +102,7 @@ def year(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
 
 def heat(counts: Counts, geo: np.ndarray, by_period: np.ndarray | None, value: str, title: str, of: Subject) -> Drawing:
     """A flat map of `geo`, or of one period of `by_period` (cells, periods) on a colour scale that suits them all."""
-    stage = HeatStage(of.view or map_view(frame_of(counts)), value)
+    stage = HeatStage(of.view or map_view(frame_of(counts)), value, of.equal_area)
     places, top = places_of(counts, geo), None
     if of.period is not None and by_period is not None:
         places = places_of(counts, by_period[:, of.period - 1])
@@ -116,9 +122,8 @@ def flat_map(counts: Counts, tags: Sequence[str], norm: str, title: str, of: Sub
 def ties(counts: Counts, tags: Sequence[str]) -> Drawing:
     leading = list(tags[:LEADING])
     rows = counts.index(leading)
-    together = sparse.csr_array(counts.together[rows][:, rows]).toarray()
-    together = np.maximum(together, together.T)
-    users = np.asarray(counts.users)[rows]
+    together = counts.pairs[rows].toarray()[:, rows]
+    together, users = together + together.T, counts.users[rows]
 
     def table() -> pl.DataFrame:
         first, second = np.triu_indices(len(leading), 1)
@@ -138,12 +143,17 @@ def for_method(counts: Counts, method: str, tags: Sequence[str], norm: str) -> D
     return motion(counts, tags, norm) if method == "motion" else ties(counts, tags)
 
 
+def can_picture(counts: Counts, question: str, members: Sequence[str]) -> bool:
+    """Whether `question_picture` has anything to draw."""
+    return (question == "geo" or question in SCALES) and bool(member_vectors(counts, question, members, "l2")[0])
+
+
 def question_picture(counts: Counts, question: str, members: Sequence[str], shown: Sequence[str]) -> bytes:
     """The picture beside a question. Its form depends on the question alone, never on the cluster's method."""
     if question != "geo" and question not in SCALES:
         raise InputError(f"There is no picture of the form {question!r}. Choose from geo, {', '.join(SCALES)}.")
     members = sorted(members)
-    if not member_vectors(counts, question, members, "l2")[0]:
+    if not can_picture(counts, question, members):
         lacking = "place" if question == "geo" else "time"
         raise InputError(
             f"None of the tags {', '.join(shown[:3] or members[:3])} has a {lacking} in this run, so there is nothing "

@@ -123,6 +123,15 @@ def draw_members(axes: Axes, members: np.ndarray, centroid: np.ndarray) -> None:
         axes.add_collection(lines, autolim=False)
 
 
+def shade_gaps(axes: Axes, covered: np.ndarray) -> None:
+    """Mark the bins that hold too few records to say anything, lest their zeros pass for a low season."""
+    for start, end in np.flatnonzero(np.diff(covered, prepend=True, append=True)).reshape(-1, 2):
+        axes.axvspan(start, end, facecolor="#eef0f3", linewidth=0, zorder=3)
+        if end - start >= len(covered) / 6:
+            where = axes.get_xaxis_transform()
+            axes.text((start + end) / 2, 0.5, "Too few\nrecords", transform=where, size=7, ha="center", va="center")
+
+
 def draw_bars(axes: Axes, values: np.ndarray, colour: str = BLUE) -> None:
     _fit(axes, values)
     x = np.arange(len(values))[:, None] + np.array([0.08, 0.08, 0.92, 0.92])

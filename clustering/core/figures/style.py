@@ -13,6 +13,7 @@ from matplotlib.text import Text
 
 from clustering.core.errors import InputError
 from clustering.core.figures import fonts
+from clustering.core.figures.listing import METHOD_NAMES
 
 INK = "#1c2430"
 MUTED = "#566170"
@@ -21,15 +22,6 @@ RED = "#c8281e"
 BLUE = "#0072b2"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = (BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f")
-METHOD_NAMES = {
-    "geo": "Geo",
-    "temporal": "Temporal",
-    "motion": "Motion",
-    "cooccurrence": "Co-occurrence",
-    "mutual_information": "Mutual information",
-    "weekday": "Weekday",
-    "hour": "Hour",
-}
 METHOD_COLOURS = dict(zip(METHOD_NAMES, PALETTE, strict=False))
 FONT_SIZE = 8
 SMALL_FONT_SIZE = 6.5

@@ -11,8 +11,8 @@ from clustering.core.errors import InputError
 from clustering.core.figures.peaks import Places
 from clustering.core.figures.series import SCALES
 from clustering.core.figures.view import View
+from clustering.core.periods import PERIODS
 
-PERIODS = len(SCALES["temporal"].bins)
 MOST_COMPARED = 8  # One for each colour.
 
 
@@ -21,11 +21,12 @@ class Subject:
     """Each figure reads the fields that it needs."""
 
     method: str = "geo"
-    cluster: int | None = None
+    cluster: int = 1
     tags: Sequence[str] = ()
     view: View | None = None  # The part of a flat map to show; by default, all of the data.
     period: int | None = None  # 1 to 26; by default, the whole year.
     relevant: Mapping[int, bool] = field(default_factory=dict)  # Clusters' judged labels.
+    equal_area: bool = False  # Whether cells span more longitude towards the poles.
 
     def __post_init__(self) -> None:
         if self.period is not None and not 1 <= self.period <= PERIODS:

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from clustering.core.counts import Counts
 from clustering.core.figures.drawing import Drawing
 from clustering.core.figures.members import heat
-from clustering.core.figures.series import SeriesStage, draw_bars, draw_compared
+from clustering.core.figures.series import SeriesStage, draw_bars, draw_compared, shade_gaps
 from clustering.core.figures.style import plain_text
-from clustering.core.figures.subject import PERIODS, Subject, series_table
-from clustering.core.vectors import vectors
+from clustering.core.figures.subject import Subject, series_table
+from clustering.core.periods import PERIODS
+from clustering.core.vectors import corrected, covered, vectors
 
 
 def _label(tag: str) -> str:
@@ -30,19 +31,21 @@ def tag_map(counts: Counts, tag: str, of: Subject) -> Drawing:
 def tag_series(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
     rows = counts.index(tags)
     raw = counts.by_bin["temporal"][rows].toarray()
-    corrected = raw / np.maximum(counts.photos_per["temporal"], 1)
+    per_record = corrected(counts, "temporal", rows).toarray()
     normalised = vectors(counts, "temporal", norm, rows=rows).toarray()
     values = ("Users", "Users per\n1,000 records", "Normalised")
 
     def marks(top: Axes, middle: Axes, bottom: Axes) -> None:
         draw_compared(top, raw, [_label(tag) for tag in tags])
-        draw_compared(middle, corrected * 1000)
+        draw_compared(middle, per_record * 1000)
         draw_compared(bottom, normalised)
+        shade_gaps(middle, covered(counts, "temporal"))
+        shade_gaps(bottom, covered(counts, "temporal"))
 
     return Drawing(
         SeriesStage("temporal", values, height=2.55 + _headroom(tags), headroom=_headroom(tags)),
         marks,
-        lambda: series_table("temporal", tags, users=raw, users_per_record=corrected, normalised=normalised),
+        lambda: series_table("temporal", tags, users=raw, users_per_record=per_record, normalised=normalised),
     )
 
 

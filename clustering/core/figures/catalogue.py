@@ -1,0 +1,77 @@
+"""Every figure of a run, by name."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from clustering.core.errors import InputError
+from clustering.core.figures import checks, judged, members, tags
+from clustering.core.figures.drawing import Drawing
+from clustering.core.figures.listing import listing
+from clustering.core.figures.style import method_name
+from clustering.core.figures.subject import Subject
+
+if TYPE_CHECKING:
+    from clustering.core.result import Clustering
+
+Maker = Callable[["Clustering", Subject], Drawing]
+
+
+def _members(run: "Clustering", of: Subject) -> list[str]:
+    return run.members(of.method, of.cluster)
+
+
+def _tags(run: "Clustering", of: Subject) -> list[str]:
+    if not of.tags:
+        raise InputError("This figure is of tags. Name at least one, as in tags=['beach'].")
+    return [run.counts.tags[row] for row in run.counts.index(of.tags)]
+
+
+def _cluster(run: "Clustering", of: Subject) -> Drawing:
+    return members.for_method(run.counts, of.method, _members(run, of), run.settings.norm)
+
+
+def _cluster_map(run: "Clustering", of: Subject) -> Drawing:
+    title = f"{method_name(of.method)} {of.cluster}"
+    return members.flat_map(run.counts, _members(run, of), run.settings.norm, title, of)
+
+
+def _not_relevant(run: "Clustering", of: Subject) -> Drawing:
+    missed = judged.not_relevant(listing(run, of.method), of.relevant)
+    return judged.sheet(missed, [_cluster(run, replace(of, cluster=number)) for number in missed["cluster"]])
+
+
+FIGURES: dict[str, Maker] = {
+    "cluster": _cluster,
+    "cluster-place": lambda run, of: members.place(run.counts, _members(run, of), run.settings.norm),
+    "cluster-season": lambda run, of: members.season(run.counts, _members(run, of), run.settings.norm),
+    "cluster-year": lambda run, of: members.year(run.counts, _members(run, of), run.settings.norm),
+    "cluster-map": _cluster_map,
+    "tag-map": lambda run, of: tags.tag_map(run.counts, _tags(run, of)[0], of),
+    "tag-series": lambda run, of: tags.tag_series(run.counts, _tags(run, of), run.settings.norm),
+    "tag-weekday": lambda run, of: tags.tag_profile(run.counts, _tags(run, of), run.settings.norm, "weekday"),
+    "tag-hour": lambda run, of: tags.tag_profile(run.counts, _tags(run, of), run.settings.norm, "hour"),
+    "coverage": lambda run, of: tags.coverage(run.counts, of),
+    "users-per-period": lambda run, of: tags.users_per_period(run.counts),
+    "top-clusters": lambda run, of: judged.top_clusters(listing(run, of.method), of.method, of.relevant),
+    "not-relevant": _not_relevant,
+    "cluster-choice": lambda run, of: checks.cluster_choice(run.cluster_choice),
+    "tag-choice": lambda run, of: checks.tag_choice(run.tag_choice),
+    "stability": lambda run, of: checks.stability(listing(run, of.method)),
+}
+
+
+def drawing(clustering: "Clustering", name: str, *, simulated: bool = False, **subject: Any) -> Drawing:
+    """The figure called `name`. `subject` takes the fields of `Subject`; `simulated` says so of its judges."""
+    if name not in FIGURES:
+        raise InputError(f"There is no figure called {name!r}. Choose from {', '.join(FIGURES)}.")
+    if isinstance(subject.get("tags"), str):
+        subject["tags"] = [subject["tags"]]
+    notes = {"Generated data": clustering.generated, "Simulated judges": simulated}
+    note = ". ".join(note for note, applies in notes.items() if applies)
+    of = Subject(**subject, equal_area=clustering.settings.grid == "equal-area")
+    return replace(FIGURES[name](clustering, of), note=note)
+
+
+def cluster_picture(clustering: "Clustering", method: str, cluster: int) -> bytes:
+    return drawing(clustering, "cluster", method=method, cluster=cluster).picture()

@@ -1,0 +1,63 @@
+"""A run's clusters, a row each, as figures and pages list them."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from clustering.core.errors import InputError
+
+if TYPE_CHECKING:
+    from clustering.core.result import Clustering
+
+METHOD_NAMES = {
+    "geo": "Geo",
+    "temporal": "Temporal",
+    "motion": "Motion",
+    "cooccurrence": "Co-occurrence",
+    "mutual_information": "Mutual information",
+    "weekday": "Weekday",
+    "hour": "Hour",
+}
+STATISTICS = {
+    "second_moment": "Second moment",
+    "season_moment": "Season moment",
+    "stability_seeds": "Stability over seeds",
+    "stability_users": "Stability over users",
+}
+CAPTIONS = {
+    "geo": "Tags used in the same places. Peaks show the centroid.",
+    "temporal": "Tags used at the same times of year. Each thin line is a tag; the thick line is the centroid.",
+    "motion": "Tags used in the same places at the same times. Peaks show where, and bars when.",
+    "cooccurrence": "Tags that are often on the same record. Arcs join the leading tags.",
+    "mutual_information": "Tags that share records more often than chance would have it. Arcs join the leading tags.",
+    "weekday": "Tags used on the same days of the week. Each thin line is a tag; the thick line is the centroid.",
+    "hour": "Tags used at the same times of day. Each thin line is a tag; the thick line is the centroid.",
+}
+
+
+def listing(clustering: "Clustering", method: str) -> pl.DataFrame:
+    """`cluster`, `size`, `tags` by rank, and the cluster's statistics. Numbers go by peakiness."""
+    if method not in clustering.methods:
+        raise InputError(f"This run has no {method!r} clusters. Choose from {', '.join(clustering.methods)}.")
+    rows = clustering.clusters.filter(method=method).group_by("cluster")
+    clusters = rows.agg(pl.exclude("rank", "tag").first(), size=pl.len(), tags=pl.col("tag").sort_by("rank"))
+    return clusters.sort("cluster")
+
+
+def overall_figures(clustering: "Clustering") -> dict[str, str]:
+    """The figures of the run as a whole that it has the data for, with their captions."""
+    counts = clustering.counts
+    figures = {
+        "coverage": ("Users in each cell of the map.", counts.cells.height > 0),
+        "users-per-period": ("Users and records in each two-week period.", counts.photos_per["temporal"].any()),
+        "cluster-choice": (
+            "The number of clusters is the one with the best silhouette. Where none is clear, it follows from the "
+            "number of tags. The graph methods take the largest.",
+            clustering.cluster_choice is not None,
+        ),
+        "tag-choice": (
+            "Tags are kept, from the most used down, while two halves of the users give them like vectors.",
+            clustering.tag_choice is not None,
+        ),
+    }
+    return {name: caption for name, (caption, possible) in figures.items() if possible}

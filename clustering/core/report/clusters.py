@@ -1,0 +1,64 @@
+"""report.html: every cluster with its picture."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clustering.core import figures
+from clustering.core.figures.listing import CAPTIONS, METHOD_NAMES, STATISTICS, listing, overall_figures
+from clustering.core.progress import Progress
+from clustering.core.report.shell import environment
+
+if TYPE_CHECKING:
+    from clustering.core.result import Clustering
+
+REPORT_FILE = "report.html"
+NOTEBOOK_CLUSTERS = 3
+
+
+def _context(clustering: "Clustering", most: int | None, advance: Callable[[float], None]) -> dict[str, Any]:
+    """What the templates need, with up to `most` clusters of each method."""
+    from clustering.core.figures.outlines import CREDIT
+
+    methods = {method: listing(clustering, method).slice(0, most).to_dicts() for method in clustering.methods}
+    clusters = [cluster for rows in methods.values() for cluster in rows]
+    for done, cluster in enumerate(clusters):
+        advance(done / len(clusters))
+        cluster["picture"] = figures.cluster_picture(clustering, cluster["method"], cluster["cluster"])
+    return {
+        "clustering": clustering,
+        "generated": clustering.generated,
+        "methods": methods,
+        "names": METHOD_NAMES,
+        "captions": CAPTIONS,
+        "statistics": STATISTICS,
+        "size": figures.PICTURE_SIZE,
+        "credit": CREDIT,
+    }
+
+
+def write_report(clustering: "Clustering", out: Path | str, progress: Progress | None = None) -> Path:
+    """Write report.html into the folder `out`. `progress` may raise, to cancel."""
+    from clustering.core.figures.catalogue import drawing
+
+    def advance(fraction: float) -> None:
+        if progress:
+            progress("report", fraction)
+
+    context = _context(clustering, None, advance)
+    overall = {caption: drawing(clustering, name).picture() for name, caption in overall_figures(clustering).items()}
+    page = environment().get_template("clusters.html").render(context, title="Tag clusters", overall=overall)
+    report = Path(out) / REPORT_FILE
+    report.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = report.with_suffix(".unfinished")
+    try:
+        unfinished.write_text(page, encoding="utf-8")
+        unfinished.replace(report)  # A full disk must not leave half a report under the real name.
+    finally:
+        unfinished.unlink(missing_ok=True)
+    advance(1)
+    return report
+
+
+def notebook_html(clustering: "Clustering") -> str:
+    return environment().get_template("notebook.html").render(_context(clustering, NOTEBOOK_CLUSTERS, lambda _: None))
