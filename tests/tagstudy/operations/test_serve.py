@@ -1,0 +1,62 @@
+import os
+import re
+import signal
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.servers import accepts, wait_until
+
+
+def healthy(site):
+    return httpx.get(f"{site.url}/health/", timeout=30).status_code == 200
+
+
+def alive(processes):
+    return [process for process in psutil.wait_procs(processes, 0)[1] if process.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_a_first_start_is_healthy_private_and_offers_the_first_account(site):
+    wait_until(lambda: healthy(site), "a healthy site")
+    assert site.tagstudy("doctor").stdout.count("ok ") == 5
+    (welcome,) = re.findall(r"first account here: (\S+)", site.log)
+    assert "Make the first account" in httpx.get(welcome).text
+    listening = [
+        link.laddr.ip for link in psutil.Process(site.process.pid).net_connections() if link.status == "LISTEN"
+    ]
+    assert listening == ["127.0.0.1"]
+
+    second = site.tagstudy("serve", "--port", site.port, check=False)
+    assert second.returncode == 1
+    assert second.stderr == f"Error: Port {site.port} is in use. Stop what uses it, or choose another with --port.\n"
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "terminate", "kill"])
+def test_no_process_is_left_behind(site, ending):
+    wait_until(lambda: healthy(site), "a healthy site")
+    family = psutil.Process(site.process.pid).children(recursive=True)
+    assert len(family) >= 3
+    if ending == "ctrl-c":
+        os.killpg(site.process.pid, signal.SIGINT)  # a terminal signals the whole group
+    else:
+        getattr(site.process, ending)()
+    status = site.process.wait(30)
+    wait_until(lambda: not alive(family), "the children to end", 30 if ending == "kill" else 2)
+    assert not accepts(site.port)
+    assert ending == "kill" or (status == 0 and "Traceback" not in site.log)
+
+
+def test_a_web_server_that_dies_comes_back(site):
+    (web,) = [child for child in psutil.Process(site.process.pid).children() if "gunicorn" in " ".join(child.cmdline())]
+    for process in [*web.children(), web]:
+        process.kill()
+    assert httpx.get(f"{site.url}/accounts/sign-in/", timeout=60).status_code == 200
+
+
+def test_doctor_names_what_is_down(new_site, redis_server):
+    redis_server.stop()
+    done = new_site(REDIS_URL=redis_server.url).tagstudy("doctor", check=False)
+    assert done.returncode == 1
+    assert re.findall(r"FAILED (\w+)", done.stdout) == ["migrations", "broker", "worker"]
+    assert "Check REDIS_URL" in done.stdout
