@@ -1,0 +1,92 @@
+"""Batches of records to integers, spilled to buckets of users."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from clustering.core.counting.buckets import BUCKETS, NO_ID, RECORD, Bucket, Encoded, offsets
+from clustering.core.grid import NO_PLACE, inside, to_units
+from clustering.core.periods import Calendar
+from clustering.core.progress import Advance
+from clustering.core.reading import Ledger, Records
+from clustering.core.reading.ledger import EXAMPLES_KEPT
+from clustering.core.region import Region
+from clustering.core.settings import RunSettings
+from clustering.core.threads import in_threads
+
+
+@dataclass
+class Batch:
+    by_bucket: Encoded
+    sizes: np.ndarray  # records in each bucket
+    left_out: Ledger
+
+
+class Encoder:
+    """Gives each user and each spelling of a tag one code, the same in every batch."""
+
+    def __init__(self, records: Records, settings: RunSettings) -> None:
+        self._records, self._settings = records, settings
+        self._region = Region.parse(settings.region) if settings.region else None
+        self._calendar = Calendar(settings.earliest_year)
+        self._tags, self._users = pl.Categories.random(), pl.Categories.random()
+        # Polars forgets a dictionary once no column uses it.
+        self._in_use = [pl.Series([""], dtype=pl.Categorical(names)) for names in (self._tags, self._users)]
+
+    def spellings(self) -> pl.Series:
+        """The spelling of each code. Code 0 is the empty text, which is no tag."""
+        return self._tags.to_series().fill_null("")
+
+    def spill(self, buckets: list[Bucket], advance: Advance) -> Ledger:
+        """Write every record to its user's bucket, and return the count of rows read and left out."""
+        for bucket in buckets:
+            bucket.folder.mkdir(parents=True, exist_ok=True)
+            bucket.write(Encoded(np.empty(0, RECORD), np.empty(0, np.int32)))
+        left_out = Ledger()
+        for batch in in_threads(self._encode, self._records.batches()):
+            records, codes = batch.by_bucket.records, batch.by_bucket.codes
+            rows = offsets(batch.sizes)
+            ends = offsets(records["tags"])[rows]
+            for n in np.flatnonzero(batch.sizes):
+                buckets[n].write(Encoded(records[rows[n] : rows[n + 1]], codes[ends[n] : ends[n + 1]]), "ab")
+            left_out.merge(batch.left_out)
+            advance(self._records.progress)
+        ledger = Ledger()
+        ledger.merge(self._records.ledger)
+        ledger.merge(left_out)
+        return ledger
+
+    def _encode(self, frame: pl.DataFrame) -> Batch:
+        records = np.empty(frame.height, RECORD)
+        lat, lon = to_units(frame["lat"].to_numpy(), frame["lon"].to_numpy())
+        records["lat"], records["lon"] = lat, lon
+        records["period"], records["hour_of_week"] = self._calendar.bins(frame["time"].to_numpy())
+        accuracy = frame["accuracy"].fill_null(0).to_numpy()
+        records["precise"] = (lat != NO_PLACE) & ((accuracy == 0) | (accuracy >= self._settings.min_accuracy))
+        records["id"] = frame["id"].fill_null(NO_ID).to_numpy()
+        records["file"], records["line"] = frame["file"].to_numpy(), frame["line"].to_numpy()
+        records["user"] = _codes(frame["user"], self._users)
+        records["tags"] = frame["tags"].list.len().to_numpy()
+        codes = _codes(frame["tags"].explode(empty_as_null=False, keep_nulls=False), self._tags)
+
+        bucket = (frame["user"].hash().to_numpy() >> 32).astype(np.uint8) % BUCKETS
+        left_out = Ledger()
+        if self._region:
+            outside = ~inside(self._region, lat, lon)
+            bucket[outside] = BUCKETS
+            self._note(left_out, "no place", frame, lat == NO_PLACE)
+            self._note(left_out, "outside the region", frame, outside & (lat != NO_PLACE))
+        sizes = np.bincount(bucket, minlength=BUCKETS)[:BUCKETS]
+        order = np.argsort(bucket, kind="stable")[: sizes.sum()]
+        return Batch(Encoded(records, codes).take(order), sizes, left_out)
+
+    def _note(self, ledger: Ledger, reason: str, frame: pl.DataFrame, rows: np.ndarray) -> None:
+        if count := int(np.count_nonzero(rows)):
+            first = frame.select("file", "line", "lat", "lon")[np.flatnonzero(rows)[:EXAMPLES_KEPT]].rows()
+            names = self._records.files
+            ledger.drop(reason, count, [(names[f], n, "" if y is None else f"{y}, {x}") for f, n, y, x in first])
+
+
+def _codes(texts: pl.Series, dictionary: pl.Categories) -> np.ndarray:
+    return texts.cast(pl.Categorical(dictionary)).to_physical().to_numpy().view(np.int32)

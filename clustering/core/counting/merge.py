@@ -1,0 +1,42 @@
+"""Step 3: add up the shards' tables."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from clustering.core.counting.plan import Plan
+from clustering.core.counts import ALL_PHOTOS, Counts, Tables, add_tables
+from clustering.core.periods import PERIODS
+from clustering.core.region import Region
+
+
+def merge_tables(plan: Plan, shards: Iterable[list[Tables]]) -> Counts:
+    """Sum the shards fold by fold, and keep only the cells that hold a record."""
+    folds: list[Tables] = []
+    for shard in shards:
+        folds = [add_tables(pair) for pair in zip(folds, shard, strict=True)] if folds else shard
+    cells = np.unique(np.concatenate([tables["geo"][[ALL_PHOTOS]].indices for tables in folds])).astype(np.int64)
+    columns = {"geo": cells, "motion": (cells[:, None] * PERIODS + np.arange(PERIODS)).ravel()}
+    folds = [tables | {name: _only(tables[name], kept) for name, kept in columns.items()} for tables in folds]
+
+    frame, grid = Region(*plan.frame), plan.grid
+    lat, lon = grid.centres(cells)
+    middle = (frame.west + frame.east) / 2
+    lon = lon - 360 * np.floor((lon - middle + 180) / 360)
+    places = pl.DataFrame({"lat": lat.round(7), "lon": lon.round(7), "size": np.full(len(cells), grid.size)})
+    return Counts(plan.tags, folds, places, frame, plan.origin | {"cell_size": plan.cell_size})
+
+
+def _only(matrix: sparse.csr_array, columns: np.ndarray) -> sparse.csr_array:
+    """Renumber the columns. `columns` is sorted and holds every column that is in use."""
+    if matrix.shape[1] <= max(matrix.nnz, 2**20):
+        renumbered = np.zeros(matrix.shape[1], np.int32)
+        renumbered[columns] = np.arange(len(columns))
+        indices = renumbered[matrix.indices]
+    else:
+        indices = np.searchsorted(columns, matrix.indices).astype(np.int32)
+    return sparse.csr_array(
+        (matrix.data, indices, matrix.indptr.astype(np.int32)), shape=(matrix.shape[0], len(columns))
+    )

@@ -1,0 +1,143 @@
+"""Step 2: count the users and photos of one shard."""
+
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from scipy import sparse
+
+from clustering.core.counting.buckets import Bucket, Encoded, buckets_in, offsets, run_starts
+from clustering.core.counting.plan import Plan, load_tag_of_code
+from clustering.core.counting.tally import Tally
+from clustering.core.counts import ALL_PHOTOS, Tables
+from clustering.core.grid import Grid
+from clustering.core.periods import HOURS, NO_PERIOD, PERIODS, TIME_BINS, WEEKDAYS
+from clustering.core.progress import Advance
+from clustering.core.threads import in_threads
+
+PAIRS_AT_ONCE = 2**20
+PERIOD_BITS = 5
+
+
+def tally_shard(work: Path, shard: int, advance: Advance = lambda fraction: None) -> list[Tables]:
+    """The shard's tables, for each fold of users."""
+    plan, tag_of_code = Plan.load(work), load_tag_of_code(work)
+    buckets = buckets_in(work, plan.shards)[shard :: plan.shards]
+    folds, done = [], 0
+    for fold in range(plan.folds):
+        counter = _Counter(len(plan.tags), tag_of_code, plan.grid)
+        for _ in in_threads(counter.add, [bucket for bucket in buckets if bucket.number % plan.folds == fold]):
+            done += 1
+            advance(done / len(buckets))
+        folds.append(counter.tables())
+    return folds
+
+
+class _Counter:
+    """Orders records by user, cell and period, and lists each tag's records in that order.
+
+    A tag's distinct users per cell, or per cell and period, are then runs in its list.
+    """
+
+    def __init__(self, tags: int, tag_of_code: np.ndarray, grid: Grid) -> None:
+        self._tags, self._tag_of_code, self._grid = tags, tag_of_code, grid
+        self._geo, self._motion = Tally(tags + 2, grid.count), Tally(tags + 2, grid.count * PERIODS)
+        self._together = Tally(tags + 2, tags)
+        self._times = np.zeros((tags + 2, 64), np.int64)  # a column for each bit of _time_masks
+        self._totals = np.zeros((tags + 2, 2), np.int64)  # users, photos
+        self._lock = Lock()
+
+    def tables(self) -> Tables:
+        times = np.split(self._times, np.cumsum(list(TIME_BINS.values())), axis=1)
+        small = dict(zip(TIME_BINS, times, strict=False)) | {"totals": self._totals}
+        large = {"geo": self._geo, "motion": self._motion, "together": self._together}
+        tables = dict(zip(large, in_threads(Tally.matrix, large.values()), strict=True))
+        return tables | {name: sparse.csr_array(table.astype(np.int32)) for name, table in small.items()}
+
+    def add(self, bucket: Bucket) -> None:
+        encoded = bucket.read()
+        records = encoded.records
+        if not len(records):
+            return
+        cell = np.where(records["precise"], self._grid.cells(records["lat"] * records["precise"], records["lon"]), -1)
+        # Any number that keeps cells apart will do, if it leaves room for the user and the period.
+        small_cell = cell + 1 if self._grid.count < 2**26 else np.unique(cell, return_inverse=True)[1]
+        visit = records["user"].astype(np.int64) << 32 | small_cell << PERIOD_BITS | records["period"]
+        order = np.argsort(visit)
+        visit, cell, masks = visit[order], cell[order], _time_masks(records)[order]
+
+        by_tag = self._tagged(encoded)[order].tocsc()
+        by_tag.sum_duplicates()
+        self._count_pairs(by_tag.tocsr())
+        self._count_users(0, by_tag.indptr, by_tag.indices, visit, cell, masks)
+        self._count_users(self._tags, np.array([0, len(visit)]), np.arange(len(visit)), visit, cell, masks)
+        self._geo.add_pairs(np.array([self._tags + 1]), cell[cell >= 0])
+        per_time = _count_bits(masks, np.array([0, len(masks)]))
+        with self._lock:
+            self._times[ALL_PHOTOS] += per_time[0]
+
+    def _tagged(self, encoded: Encoded) -> sparse.csr_array:
+        """Records x vocabulary."""
+        tags = self._tag_of_code.take(encoded.codes)
+        shape = len(encoded.records), self._tags
+        tagged = sparse.csr_array((tags >= 0, tags, offsets(encoded.records["tags"])), shape=shape)
+        tagged.eliminate_zeros()
+        return tagged
+
+    def _count_pairs(self, tagged: sparse.csr_array) -> None:
+        """Each pair of a record's tags, the lower first. Records with equally many tags are taken together."""
+        sizes = np.diff(tagged.indptr)
+        for size in np.flatnonzero(np.bincount(sizes)[2:]) + 2:
+            starts = tagged.indptr[np.flatnonzero(sizes == size)]
+            for some in np.array_split(starts, 1 + len(starts) * size // PAIRS_AT_ONCE):
+                tags = tagged.indices.take(some + np.arange(size)[:, None])
+                for position in range(size - 1):
+                    self._together.add_pairs(tags[position], tags[position + 1 :])
+
+    def _count_users(
+        self, first_row: int, ends: np.ndarray, uses: np.ndarray, visit: np.ndarray, cell: np.ndarray, masks: np.ndarray
+    ) -> None:
+        """`uses[ends[i]:ends[i + 1]]` are the records of row `first_row + i`, in ascending order."""
+        if not len(uses):
+            return
+        rows = np.arange(first_row, first_row + len(ends) - 1, dtype=np.int32)
+        visits = visit.take(uses)
+        is_new = run_starts(visits)
+        is_new[ends[ends < len(uses)]] = True
+        new_visit = np.flatnonzero(is_new)
+
+        # From here on there is one entry per tag, user, cell and period.
+        visits, cells = visits.take(new_visit), cell.take(uses.take(new_visit))
+        visit_ends = np.searchsorted(new_visit, ends)
+        row = np.repeat(rows, np.diff(visit_ends))
+        new_row, period, placed = run_starts(row), visits & (2**PERIOD_BITS - 1), cells >= 0
+        chosen = np.flatnonzero(placed & (period != NO_PERIOD))
+        self._motion.add_pairs(row.take(chosen), (cells * PERIODS + period).take(chosen))
+        chosen = np.flatnonzero(placed & (new_row | run_starts(visits >> PERIOD_BITS)))
+        self._geo.add_pairs(row.take(chosen), cells.take(chosen))
+
+        new_user = np.flatnonzero(new_row | run_starts(visits >> 32))
+        user_ends = np.searchsorted(new_user, visit_ends)
+        per_time = _count_bits(np.bitwise_or.reduceat(masks.take(uses), new_visit.take(new_user)), user_ends)
+        with self._lock:
+            self._times[rows] += per_time
+            self._totals[rows] += np.column_stack([np.diff(user_ends), np.diff(ends)])
+
+
+def _time_masks(records: np.ndarray) -> np.ndarray:
+    """A bit for each record's period, weekday and hour, so that OR gives all the bins that a user was in."""
+    weekday, hour = np.divmod(np.arange(WEEKDAYS * HOURS), HOURS)
+    table = 1 << np.arange(PERIODS + 1)[:, None] | 1 << PERIODS + weekday | 1 << PERIODS + WEEKDAYS + hour
+    table[NO_PERIOD] = 0
+    return table.take(records["period"].astype(np.intp) * (WEEKDAYS * HOURS) + records["hour_of_week"])
+
+
+def _count_bits(masks: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For each stretch `masks[ends[i]:ends[i + 1]]`, how many have each of the 64 bits set."""
+    # A byte counts to 255, so within pieces that short one 64-bit addition sums eight bits' counts at once.
+    pieces = np.union1d(ends[ends < len(masks)], np.arange(0, len(masks), 255))
+    sums = np.zeros((len(pieces) + 1, 8, 8), np.int32)
+    for bit in range(8):
+        spread = masks.view(np.uint64) >> bit & 0x0101010101010101
+        sums[1:, :, bit] = np.add.reduceat(spread, pieces).astype("<u8").view(np.uint8).reshape(-1, 8)
+    return np.diff(np.cumsum(sums.reshape(-1, 64), axis=0, dtype=np.int32)[np.searchsorted(pieces, ends)], axis=0)

@@ -1,0 +1,70 @@
+"""Counting (row, column) pairs, packed into one integer each."""
+
+from threading import Lock
+
+import numpy as np
+from scipy import sparse
+
+from clustering.core.counting.buckets import run_starts
+
+DENSE_CELLS = 2**24
+BUFFERED_KEYS = 2**23
+
+
+class Tally:
+    """A matrix of counts that several threads can add to. A key is `row * width + column`, of type `key_type`.
+
+    A small matrix is counted in place. A large one gathers keys, sorts them and adds their runs to a sparse matrix.
+    """
+
+    def __init__(self, rows: int, width: int) -> None:
+        self.shape = rows, width
+        self.key_type: type[np.signedinteger] = np.int32 if rows * width < 2**31 else np.int64
+        self._dense = np.zeros(rows * width, np.int32) if rows * width <= DENSE_CELLS else None
+        self._sparse = sparse.csr_array(self.shape, dtype=np.int32)
+        self._waiting: list[np.ndarray] = []
+        self._waiting_keys = 0
+        self._lock = Lock()
+
+    def add_pairs(self, rows: np.ndarray, columns: np.ndarray) -> None:
+        """The two arrays broadcast against each other."""
+        keys = rows.astype(self.key_type, copy=False) * self.shape[1] + columns.astype(self.key_type, copy=False)
+        self._add(keys.ravel())
+
+    def _add(self, keys: np.ndarray) -> None:
+        with self._lock:
+            if self._dense is not None:
+                np.add.at(self._dense, keys, np.int32(1))
+                return
+            self._waiting.append(keys)
+            self._waiting_keys += len(keys)
+            if self._waiting_keys < max(BUFFERED_KEYS, self._sparse.nnz // 2):
+                return
+        self._flush()
+
+    def _flush(self) -> None:
+        with self._lock:
+            waiting, self._waiting, self._waiting_keys = self._waiting, [], 0
+        if not waiting:
+            return
+        keys = np.concatenate(waiting)
+        waiting.clear()
+        keys.sort()
+        starts = np.flatnonzero(run_starts(keys))
+        counted = self._from_sorted(keys.take(starts), np.diff(starts, append=len(keys)))
+        with self._lock:
+            self._sparse = self._sparse + counted if self._sparse.nnz else counted
+
+    def _from_sorted(self, keys: np.ndarray, counts: np.ndarray) -> sparse.csr_array:
+        rows, width = self.shape
+        index_type = np.int32 if width < 2**31 else np.int64
+        ends = np.searchsorted(keys, np.arange(rows + 1, dtype=keys.dtype) * width).astype(index_type)
+        columns = (keys - keys // width * width).astype(index_type, copy=False)
+        return sparse.csr_array((counts.astype(np.int32, copy=False), columns, ends), shape=self.shape)
+
+    def matrix(self) -> sparse.csr_array:
+        if self._dense is not None:
+            keys = np.flatnonzero(self._dense > 0)
+            return self._from_sorted(keys, self._dense[keys])
+        self._flush()
+        return self._sparse

@@ -1,0 +1,60 @@
+"""The dot products of all pairs of vectors, which is all that k-means needs of them."""
+
+import numpy as np
+from scipy import sparse
+
+from clustering.core.counts import Counts
+from clustering.core.periods import TIME_BINS
+from clustering.core.vectors import scales, vectors
+
+TILE = 2048
+# A column with at least this share of its entries filled is multiplied faster by BLAS than as a sparse one.
+DENSE_SHARE = 0.035
+
+
+def gram_matrix(counts: Counts, method: str, norm: str) -> tuple[np.ndarray, np.ndarray]:
+    """The tags whose vectors are not all zero, and their float32 Gram matrix.
+
+    BLAS only ever multiplies integers that it can sum exactly, so neither threads nor processors change the result.
+    """
+    if method in TIME_BINS:
+        matrix = sparse.csr_array(np.round(vectors(counts, method, norm).toarray() * 2**22).astype(np.int32))
+    else:
+        matrix = counts.by_bin[method]
+    rows = np.flatnonzero(np.diff(matrix.indptr))
+    matrix = matrix if len(rows) == matrix.shape[0] else matrix[rows]
+    gram = np.zeros((len(rows), len(rows)), np.float32)
+    by_column = matrix.tocsc()
+    filled = np.diff(by_column.indptr)
+    dense = filled >= DENSE_SHARE * len(rows)
+    _add_sparse(gram, by_column[:, np.flatnonzero(~dense & (filled > 0))])
+    # Full columns tend to hold the large counts: together, they leave the other blocks small enough for float32.
+    columns = np.flatnonzero(dense)[np.argsort(filled[dense], kind="stable")]
+    for start in range(0, len(columns), TILE):
+        _add_dense(gram, by_column[:, columns[start : start + TILE]])
+
+    scale = scales(matrix, norm).astype(np.float32)
+    for one in _tiles(len(rows)):
+        gram[one, one.start :] *= scale[one, None] * scale[one.start :]
+        gram[one.stop :, one] = gram[one, one.stop :].T
+    return rows, gram
+
+
+def _tiles(size: int, start: int = 0) -> list[slice]:
+    return [slice(first, first + TILE) for first in range(start, size, TILE)]
+
+
+def _add_sparse(gram: np.ndarray, columns: sparse.csc_array) -> None:
+    by_row = columns.tocsr().astype(np.float64)
+    for one in _tiles(len(gram)):
+        for other in _tiles(len(gram), one.start):
+            gram[one, other] += (by_row[one] @ by_row[other].T).toarray()
+
+
+def _add_dense(gram: np.ndarray, columns: sparse.csc_array) -> None:
+    # No dot product, nor any part of one, exceeds the largest squared length.
+    longest = np.bincount(columns.indices, np.square(columns.data, dtype=np.float64)).max()
+    block = columns.astype(np.float32 if longest < 2**24 else np.float64).toarray()
+    for one in _tiles(len(gram)):
+        for other in _tiles(len(gram), one.start):
+            gram[one, other] += block[one] @ block[other].T

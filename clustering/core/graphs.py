@@ -1,0 +1,63 @@
+"""Tags related by the photos that they share, and METIS partitions of those graphs."""
+
+import math
+from threading import Lock
+
+import numpy as np
+from scipy import sparse
+
+from clustering.core.counts import Counts
+from clustering.core.vectors import with_data
+
+WEIGHT_STEPS = 10_000  # METIS takes whole weights
+_metis = Lock()  # it keeps its random state in a global
+
+
+def pair_scores(counts: Counts, method: str, plain_pmi: bool, row: int | None = None) -> sparse.csr_array:
+    """The score of each pair that shares a photo: above the diagonal, or in one tag's whole row."""
+    pairs = counts.pairs if row is None else counts.together[[row]]
+    both = pairs.data.astype(np.float64)
+    if method == "cooccurrence":
+        return with_data(pairs, both)
+    alone = counts.photos.astype(np.float64)
+    first = np.repeat(alone, np.diff(pairs.indptr)) if row is None else alone[row]
+    pmi = np.log(both * counts.total_photos / (first * alone[pairs.indices]))
+    return with_data(pairs, pmi if plain_pmi else both / counts.total_photos * pmi)
+
+
+def fit_edge_share(tags: int) -> float:
+    """5% of the pairs, or ten edges a tag where that is more: 5% of a small vocabulary's pairs joins nothing up."""
+    return round(min(1, max(0.05, 10 / tags)), 4)
+
+
+def strongest_edges(scores: sparse.csr_array, share: float) -> sparse.csr_array:
+    """The symmetric graph of the given share of all pairs, with those that tie for the last place."""
+    tags = scores.shape[0]
+    wanted = math.ceil(share * tags * (tags - 1) / 2)
+    least = np.partition(scores.data, -wanted)[-wanted] if wanted < scores.nnz else 0
+    kept = np.flatnonzero((scores.data >= least) & (scores.data > 0))
+    ends = np.searchsorted(kept, scores.indptr).astype(scores.indices.dtype)
+    upper = sparse.csr_array((scores.data[kept], scores.indices[kept], ends), shape=scores.shape)
+    return upper + upper.T
+
+
+def partition(graph: sparse.csr_array, k: int, seed: int) -> np.ndarray:
+    """A label from 0 for each tag, by k-way METIS. Parts that it leaves empty get no label."""
+    import pymetis
+
+    weights = np.ceil(graph.data / graph.data.max() * WEIGHT_STEPS).astype(np.int64)
+    adjacency = pymetis.CSRAdjacency(graph.indptr.astype(np.int64), graph.indices.astype(np.int64))
+    with _metis:
+        options = pymetis.Options(seed=seed % (2**31 - 1))
+        labels = np.asarray(pymetis.part_graph(k, adjacency, eweights=weights, recursive=False, options=options)[1])
+        if len(np.unique(labels)) < k:
+            # With a few tags to a part, k-way leaves parts empty where bisection does not.
+            labels = np.asarray(pymetis.part_graph(k, adjacency, eweights=weights, recursive=True, options=options)[1])
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def inside_edges(graph: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number and the weight of each tag's edges to its own cluster."""
+    tag = np.repeat(np.arange(len(labels)), np.diff(graph.indptr))
+    inside = labels[tag] == labels[graph.indices]
+    return np.bincount(tag[inside], minlength=len(labels)), np.bincount(tag[inside], graph.data[inside], len(labels))

@@ -1,0 +1,141 @@
+"""A run from start to finish, and the same steps one by one for workers that share only files.
+
+`split_records` -> `count_shard` for each shard -> `merge_shards` -> `cluster_counts` write what `cluster_records` does.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from clustering.core.analysis import analyse
+from clustering.core.counting.buckets import shard_folder
+from clustering.core.counting.merge import merge_tables
+from clustering.core.counting.plan import COMMON, Plan
+from clustering.core.counting.shard import tally_shard
+from clustering.core.counting.split import split_records
+from clustering.core.counts import COUNTS_FILES, Counts, Tables, from_arrays, save_arrays, to_arrays
+from clustering.core.errors import InputError
+from clustering.core.progress import STAGES, Progress, Stages
+from clustering.core.reading import ReadOptions, Sources, open_records
+from clustering.core.result import FORMAT, Clustering
+from clustering.core.run_folder import SUMMARY_FILE, publish, scratch_in
+from clustering.core.settings import RunSettings, counts_key
+
+__all__ = [
+    "COMMON",
+    "COUNTS_FILES",
+    "STAGES",
+    "cluster_counts",
+    "cluster_records",
+    "count_shard",
+    "counts_key",
+    "merge_shards",
+    "shard_file",
+    "shard_folder",
+    "split_records",
+]
+
+
+def cluster_records(
+    sources: Sources,
+    out: Path | str,
+    settings: RunSettings | None = None,
+    read_options: ReadOptions | None = None,
+    *,
+    progress: Progress | None = None,
+    generated: bool = False,
+) -> Clustering:
+    """Count and cluster, and write the run to `out`. Counts of the same records that `out` holds are used again."""
+    out, settings = Path(out), settings or RunSettings()
+    records = open_records(sources, read_options or ReadOptions())
+    fingerprint = records.fingerprint()
+    with scratch_in(out) as scratch:
+        stages = Stages(progress)
+        counts = _reusable(out, settings, fingerprint)
+        if is_new := counts is None:
+            plan = split_records(records, scratch, settings, progress=progress)
+            stages.seconds |= plan.seconds
+            with stages.stage("count") as advance:
+                counts = merge_tables(plan, [tally_shard(scratch, 0, advance)])
+            counts = replace(counts, origin=counts.origin | {"fingerprint": fingerprint})
+        assert counts is not None
+        return _finish(counts, scratch, out, settings, stages, generated=generated, save_counts=is_new)
+
+
+def shard_file(work: Path, shard: int) -> Path:
+    return work / f"counts-{shard}.npz"
+
+
+def count_shard(work: Path, shard: int, *, progress: Progress | None = None) -> Path:
+    """From `work/common/` and `shard_folder`, write `shard_file`."""
+    with Stages(progress).stage("count") as advance:
+        unfinished = work / f"unfinished-{shard}.npz"
+        save_arrays(unfinished, to_arrays(tally_shard(work, shard, advance)))
+        return unfinished.replace(shard_file(work, shard))
+
+
+def merge_shards(work: Path, out: Path) -> dict[str, float]:
+    """From `work/common/` and every `shard_file`, write COUNTS_FILES to `out`. Returns the split's seconds."""
+
+    def load(shard: int) -> list[Tables]:
+        with np.load(shard_file(work, shard)) as arrays:
+            return from_arrays(arrays)
+
+    plan = Plan.load(work)
+    with scratch_in(out) as scratch:
+        merge_tables(plan, map(load, range(plan.shards))).save(scratch)
+        publish(scratch, out)
+    return plan.seconds
+
+
+def cluster_counts(
+    out: Path,
+    settings: RunSettings,
+    *,
+    progress: Progress | None = None,
+    generated: bool = False,
+    seconds: dict[str, float] | None = None,
+) -> Clustering:
+    """Cluster the counts that `out` holds. `seconds` are those of earlier stages, for the summary."""
+    with scratch_in(out) as scratch:
+        counts = Counts.load(out)
+        if counts.origin["key"] != counts_key(settings):
+            raise InputError(f"{out}: its counts were made with other settings. Count the records again.")
+        return _finish(
+            counts, scratch, out, settings, Stages(progress, seconds), generated=generated, save_counts=False
+        )
+
+
+def _reusable(out: Path, settings: RunSettings, fingerprint: str) -> Counts | None:
+    with suppress(InputError):
+        counts = Counts.load(out)
+        if (counts.origin["key"], counts.origin.get("fingerprint")) == (counts_key(settings), fingerprint):
+            return counts
+    return None
+
+
+def _finish(
+    counts: Counts,
+    scratch: Path,
+    out: Path,
+    settings: RunSettings,
+    stages: Stages,
+    *,
+    generated: bool,
+    save_counts: bool,
+) -> Clustering:
+    with stages.stage("cluster") as advance:
+        found = analyse(counts, settings, advance)
+    with stages.stage("write"):
+        if save_counts:
+            counts.save(scratch)
+        for name, table in found.tables.items():
+            (scratch / f"{name}.csv").write_bytes(table.write_csv().encode())
+    about = {"format": FORMAT, "generated": generated, "tables": sorted(found.tables)}
+    summary = about | found.summary | {"seconds": stages.seconds}
+    (scratch / SUMMARY_FILE).write_text(json.dumps(summary, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    publish(scratch, out)
+    return Clustering(found.tables, summary, counts)

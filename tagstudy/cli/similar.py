@@ -1,0 +1,36 @@
+"""`tagstudy similar`"""
+
+from itertools import zip_longest
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("tag")
+@click.option("--top", default=20, show_default=True, type=click.IntRange(min=1), help="How many for each method.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print method, rank, tag and score as CSV.")
+def command(folder: Path, tag: str, top: int, as_csv: bool) -> None:
+    """List the tags most like TAG, by each method of the run in DIR."""
+    from clustering.core.result import Clustering
+
+    clustering = Clustering.load(folder)
+    similar = clustering.similar(tag, top)
+    if clustering.generated:
+        click.echo("This data is generated.", err=True)
+    if as_csv:
+        click.echo(similar.write_csv(), nl=False, color=True)  # `color` keeps click from editing the tags
+        return
+
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table("", *(Column(method, overflow="fold") for method in clustering.methods), box=box.SIMPLE_HEAD)
+    lists = [similar.filter(method=method)["tag"] for method in clustering.methods]
+    for rank, tags in enumerate(zip_longest(*lists, fillvalue=""), 1):
+        table.add_row(str(rank), *(Text("".join(filter(str.isprintable, other))) for other in tags))
+    console = Console()
+    (console if console.is_terminal else Console(width=1000)).print(table)

@@ -1,0 +1,45 @@
+"""`tagstudy.cluster`"""
+
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import ValidationError
+
+from clustering.core.errors import InputError
+from clustering.core.pipeline import cluster_records
+from clustering.core.progress import Progress
+from clustering.core.reading import ReadOptions, Sources
+from clustering.core.result import Clustering
+from clustering.core.settings import RunSettings
+from tagstudy.options import problems_in
+
+
+def cluster(
+    records: Sources,
+    out: Path | str | None = None,
+    *,
+    report: bool = True,
+    generated: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Clustering:
+    """Cluster the tags of a file, a folder, a list of files, or a pandas or polars frame.
+
+    `options` are the flags of `tagstudy cluster`, such as `paper=True`, `clusters=30` or `user_column="owner"`.
+    With `out`, the run is kept in that folder, with report.html unless `report` is false, and its counts serve again.
+    """
+    reading = {name: options.pop(name) for name in ReadOptions.model_fields if name in options}
+    try:
+        settings, read_options = RunSettings(**options), ReadOptions(**reading)
+    except ValidationError as error:
+        problems = (f"{field}: {reason}" if field else reason for field, reason in problems_in(error))
+        raise InputError(" ".join(problems)) from None
+    with TemporaryDirectory(prefix="tagstudy-") if out is None else nullcontext(str(out)) as folder:
+        clustering = cluster_records(records, folder, settings, read_options, progress=progress, generated=generated)
+    if out is not None and report:
+        from clustering.core.report import write_report
+
+        write_report(clustering, Path(out))
+    return clustering
