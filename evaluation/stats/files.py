@@ -1,20 +1,160 @@
-"""Judgment and cluster files."""
+"""Judgment and cluster files, as people save them, checked and in the contract's columns."""
 
+import re
 from typing import Any
 
 import polars as pl
 
+from clustering.core.reading.cells import INVISIBLE, as_numbers, filled, key
+from clustering.core.reading.fields.tags import Tags
 from clustering.core.reading.options import TableOptions
+from clustering.core.reading.problems import FileProblem
+from clustering.core.reading.strict import read_whole, refuse
+from clustering.core.reading.tables import LINE
 
-
-def _table(source: Any, options: TableOptions | None) -> pl.DataFrame:
-    return source if isinstance(source, pl.DataFrame) else pl.read_csv(source, infer_schema=False)
+# Each column's other usual names, as `key` spells them.
+CLUSTER_ID = ("clusterid", "topic", "topicid", "clusternumber", "topicnumber")
+JUDGMENT_NAMES = {
+    "arm": ("condition",),
+    "question": (),
+    "method": ("model", "algorithm"),
+    "cluster": CLUSTER_ID,
+    "judge": ("judgeid", "worker", "workerid", "rater", "raterid", "annotator", "participant", "participantid"),
+    "choice": ("answer", "vote", "response", "judgment", "judgement", "label"),
+    "seconds": (),
+}
+CLUSTER_NAMES = {
+    "method": JUDGMENT_NAMES["method"],
+    "cluster": CLUSTER_ID,
+    "second_moment": ("moment", "2ndmoment"),
+    "rank": ("position",),
+    "tag": ("word", "term", "token", "keyword", "tags", "words", "terms", "keywords", "topwords", "representation"),
+}
+CHOICES = ("specific", "general", "none")
+METHODS = {key(name): name for name in ("cooccurrence", "mutual_information")}
+UNNAMED_METHOD = "clusters"
+WEIGHTS = ("weight", "probability", "prob", "beta")
+ROW_NUMBERS = r"column\d+|unnamed\d+|index|x|x1"
+CLUSTER = ["method", "cluster"]
 
 
 def read_judgments(source: Any, options: TableOptions | None = None) -> pl.DataFrame:
-    table = _table(source, options).with_columns(pl.col("cluster", "judge").cast(pl.String))
-    return table.with_columns(pl.col("^seconds$").cast(pl.Float64))
+    """arm, question, method, cluster, judge and choice as text, in file order, and seconds if the file has them."""
+    required = [name for name in JUDGMENT_NAMES if name != "seconds"]
+    with read_whole(source, options, JUDGMENT_NAMES, required) as rows:
+        choices = _words(rows["choice"])
+        refuse(rows, ~choices.is_in(CHOICES), "the choice is {choice}. Write specific, general or none.")
+        votes = [_words(rows["arm"]), _words(rows["question"]), _methods(rows["method"])]
+        votes += [_names(rows["cluster"]), _names(rows["judge"]), choices]
+        return pl.DataFrame(votes + ([_numbers(rows, "seconds")] if "seconds" in rows.columns else []))
 
 
 def read_clusters(source: Any, options: TableOptions | None = None) -> pl.DataFrame:
-    return _table(source, options).cast({"cluster": pl.String, "second_moment": pl.Float64, "rank": pl.Int64})
+    """method, cluster, second_moment, rank and tag, a row per member, then any further statistics of the clusters."""
+    with read_whole(source, options, CLUSTER_NAMES, ["cluster", "tag"]) as rows:
+        if "method" in rows.columns:
+            refuse(rows, rows["method"].is_null(), "the method is empty. Fill it in, or remove the row.")
+        absent = {"method": UNNAMED_METHOD, "second_moment": None, "rank": None}
+        rows = rows.with_columns(pl.lit(absent[name], pl.String).alias(name) for name in absent if name not in rows)
+        others = [name for name in rows.columns if name not in (LINE, *CLUSTER_NAMES) and _is_statistic(rows[name])]
+        numbers = [_numbers(rows, name) for name in ("second_moment", "rank", *others)]
+        rows = rows.with_columns(_methods(rows["method"]), _names(rows["cluster"]), _tidy(rows["tag"]), *numbers)
+        refuse(
+            rows,
+            rows.select(
+                pl.col("second_moment") != pl.col("second_moment").first(ignore_nulls=True).over(CLUSTER)
+            ).to_series(),
+            "cluster {cluster} has another second moment here than in its first row. Give each cluster one, "
+            "and tell clusters of different methods apart with a method column.",
+        )
+        # A number that differs between a cluster's members describes them, not the cluster.
+        varies = rows.group_by(CLUSTER).agg(pl.col(others).drop_nulls().n_unique() > 1)
+        statistics = [name for name in others if not varies[name].any()]
+        weight = next((name for name in others if key(name) in WEIGHTS), None)
+        rows = rows.with_columns(pl.col("second_moment", *statistics).first(ignore_nulls=True).over(CLUSTER))
+        return _ranked(_row_per_member(rows), weight).select(*CLUSTER_NAMES, *statistics)
+
+
+def _row_per_member(rows: pl.DataFrame) -> pl.DataFrame:
+    """Topic models often write one row per cluster, with all its words in a cell."""
+    if rows.select(CLUSTER).is_duplicated().any() or not rows["tag"].str.contains("[,;| ].*[,;| ]").any():
+        return rows
+    tags, cells = Tags(["tags"], "auto"), rows.select(LINE, tags="tag")
+    tags.observe(cells)
+    try:
+        tags.spelling = tags.choose()
+    except FileProblem as problem:
+        raise FileProblem(
+            "it is not clear how this row's tags are separated. Give a row for each tag.", problem.line
+        ) from None
+    members = tags.read(cells, plain=False).columns[0]
+    return rows.with_columns(tag=members, rank=None).explode("tag", empty_as_null=False)
+
+
+def _ranked(rows: pl.DataFrame, weight: str | None) -> pl.DataFrame:
+    """Members by rank, failing that by weight, and then as they come. A repeated member counts once."""
+    order = [pl.col("rank"), *([-pl.col(weight)] if weight else [])]
+    rows = rows.with_columns(pl.col(LINE).min().over(CLUSTER).alias("\0first"))
+    rows = rows.sort("\0first", *order, nulls_last=True, maintain_order=True)
+    rows = rows.unique([*CLUSTER, "tag"], keep="first", maintain_order=True)
+    position = pl.int_range(1, pl.len() + 1).over(CLUSTER)
+    clashes = rows.select(
+        (pl.col("rank") == pl.col("rank").min()).sum().over(CLUSTER).is_between(2, pl.len().over(CLUSTER) / 2)
+    )
+    refuse(
+        rows,
+        clashes.to_series() & rows.select(position == 2).to_series() & (rows["method"] == UNNAMED_METHOD),
+        "cluster {cluster} has two tags of the first rank. If they belong to different methods, add a method column.",
+    )
+    return rows.with_columns(rank=position)
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    return cells.str.replace_all(INVISIBLE, "").str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def _words(cells: pl.Series) -> pl.Series:
+    return _each_distinct(cells, _tidy(cells.unique(maintain_order=True)).str.normalize("NFC").str.to_lowercase())
+
+
+def _methods(cells: pl.Series) -> pl.Series:
+    words = _words(cells)
+    return words.replace({word: METHODS.get(key(word), word) for word in words.unique()})
+
+
+def _names(cells: pl.Series) -> pl.Series:
+    """A spreadsheet or pandas may have turned 12 into 12.0."""
+    distinct = _tidy(cells.unique(maintain_order=True)).str.normalize("NFC")
+    return _each_distinct(cells, distinct.str.replace(r"^([0-9]+)[.,]0$", "${1}"))
+
+
+def _each_distinct(cells: pl.Series, respelled: pl.Series) -> pl.Series:
+    return cells.replace(cells.unique(maintain_order=True), respelled)
+
+
+def _is_statistic(cells: pl.Series) -> bool:
+    if re.fullmatch(ROW_NUMBERS, key(cells.name)):
+        return False
+    return _parse(cells).is_finite().sum() > filled(cells).sum() / 2
+
+
+def _parse(cells: pl.Series) -> pl.Series:
+    percent = cells.str.ends_with("%").cast(pl.Float64)
+    return as_numbers(cells.str.strip_suffix("%")) / (1 + 99 * percent)
+
+
+def _numbers(rows: pl.DataFrame, name: str) -> pl.Series:
+    cells, numbers = rows[name], _parse(rows[name])
+    shown = rows.with_columns(cells.alias("\0cell"))
+    usable = numbers.is_finite().fill_null(False)
+    refuse(
+        shown, filled(cells) & ~usable, f"{{\0cell}} under {name} is not a number. Write one, or leave the cell empty."
+    )
+    grouped = cells.str.contains("^-?[1-9][0-9]{0,2},[0-9]{3}$").fill_null(False)
+    if name != "seconds" and grouped.sum() == cells.str.contains(",", literal=True).sum():
+        refuse(
+            shown,
+            grouped,
+            f"the comma of {{\0cell}} under {name} may mark decimals or thousands. Use a decimal point, and no comma.",
+        )
+    return numbers.set(~usable, None)

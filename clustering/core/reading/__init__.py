@@ -2,6 +2,6 @@
 
 from clustering.core.reading.ledger import Ledger
 from clustering.core.reading.options import ReadOptions
-from clustering.core.reading.records import Records, Sources, open_records
+from clustering.core.reading.records import Records, Sources, column_names, open_records
 
-__all__ = ["Ledger", "ReadOptions", "Records", "Sources", "open_records"]
+__all__ = ["Ledger", "ReadOptions", "Records", "Sources", "column_names", "open_records"]

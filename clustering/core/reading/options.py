@@ -37,7 +37,9 @@ class ReadOptions(TableOptions):
         title="Column names",
         description="Names for the columns of a file with no header, in order, such as lat,lon,time,,user,tags.",
     )
-    user_column: str | None = Field(None, title="User column", description=f"{COLUMN}.")
+    user_column: str | None = Field(
+        None, title="User column", description=f"{COLUMN}; 'none' makes each record a user."
+    )
     tags_column: str | None = Field(None, title="Tags column", description=f"{COLUMN}; join several with +.")
     time_column: str | None = Field(
         None, title="Time column", description=f"{COLUMN}; join a date and a time with +; 'none' ignores times."
@@ -57,4 +59,9 @@ class ReadOptions(TableOptions):
     )
     time_format: Literal["auto", "day-first", "month-first", "year-first", "unix", "unix-ms", "excel"] = Field(
         "auto", title="Time format", description="How to read a date such as 01/02/2024, or a number."
+    )
+    coordinate_order: Literal["auto", "lat-lon", "lon-lat"] = Field(
+        "auto",
+        title="Coordinate order",
+        description="The order of two numbers in one column. For two columns, lon-lat swaps them.",
     )

@@ -1,81 +1,168 @@
-"""Records from files, a batch at a time."""
+"""Records from any number of files, a batch at a time."""
 
 import hashlib
-from collections.abc import Iterator
+import os
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
+from clustering.core.errors import InputError
+from clustering.core.reading import limits
+from clustering.core.reading.file_reader import SCHEMA, FileReader, wanted_records
 from clustering.core.reading.ledger import Ledger
 from clustering.core.reading.options import ReadOptions
+from clustering.core.reading.problems import FRAME, NoRows, NoTable, listed, naming
+from clustering.core.reading.sources import Source, find_sources
+from clustering.core.reading.tables import is_frame, open_table
 
-Sources = Any
+Sources = str | Path | Iterable[str | Path] | pl.DataFrame | pl.LazyFrame | Any  # Any: a pandas frame
+# Raise it when a file would be read differently, so that stored counts are made again.
+READING_VERSION = 1
+SURVEYED_BYTES = 32 * limits.MB
+Item = TypeVar("Item")
 
 
 class Records:
+    """Columns and spellings are settled on opening. `ledger` and `progress` follow `batches()`."""
+
     def __init__(self, sources: Sources, options: ReadOptions) -> None:
         self.options = options
-        self.frame = sources if isinstance(sources, pl.DataFrame) else None
-        sources = [] if self.frame is not None else [sources] if isinstance(sources, str | Path) else sources
-        self.paths = [p for s in map(Path, sources) for p in (sorted(s.glob("*.csv")) if s.is_dir() else [s])]
-        self.files = [p.name for p in self.paths] or ["the data frame"]
         self.ledger = Ledger()
         self.progress = 0.0
-        self.columns = next(self._tables())[1].columns
+        self._sources = _as_sources(sources)
+        self._passed_over: list[str] = []
+        self._readers: list[FileReader] = []
+        self._sizes: list[int] = []
+        self._open()
+        self.files = [reader.name for reader in self._readers]
+        self.columns = self._readers[0].table.columns
 
-    def _tables(self) -> Iterator[tuple[int, pl.DataFrame]]:
-        if self.frame is not None:
-            yield 0, self.frame.with_row_index("line", 1)
-        for number, path in enumerate(self.paths):
-            for table in (
-                pl.scan_csv(path, infer_schema=False).with_row_index("line", 2).collect_batches(chunk_size=250_000)
-            ):
-                yield number, table
+    def _open(self) -> None:
+        sizes = [source.size if isinstance(source, Source) else 1 for source in self._sources]
+        refusals = []
+        for source, size in zip(self._sources, sizes, strict=True):
+            try:
+                with naming(_name(source)):
+                    table = open_table(source, self.options, wanted_records(self.options))
+                with naming(_name(source), table.unit):
+                    reader = FileReader(table, _name(source), self.options, survey=sum(sizes) <= SURVEYED_BYTES)
+            except InputError as error:
+                if not isinstance(error.__cause__, NoTable if _was_found(source) else NoRows):
+                    raise
+                refusals.append(error)
+                self._passed_over.append(_name(source))
+                continue
+            if len(sizes) > 1:
+                table.release()
+            self._readers.append(reader)
+            self._sizes.append(size)
+        if not self._readers:
+            raise refusals[0]
+        if sum(reader.identity.numbers_rows for reader in self._readers) > 1:
+            for reader in self._readers:
+                reader.qualify_ids = True
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        self.ledger.rows_read = 0
-        for number, table in self._tables():
-
-            def pick(*names: str, columns: list[str] = table.columns) -> pl.Expr:
-                return next((pl.col(n) for n in names if n in columns), pl.lit(None, pl.String))
-
-            time = (
-                pick("taken", "time")
-                .cast(pl.String)
-                .str.head(19)
-                .str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False, cache=False)
-            )
-            if "dateupload" in table.columns:
-                time = pl.from_epoch(pl.col("dateupload").cast(pl.Int64))
-            tags = (
-                pick("tags") if table.schema["tags"] == pl.List else pick("tags").fill_null("").str.extract_all(r"\S+")
-            )
-            self.ledger.rows_read += table.height
-            yield table.select(
-                pl.lit(number, pl.UInt16).alias("file"),
-                "line",
-                pick("id").cast(pl.Int64).alias("id"),
-                pick("user", "owner").cast(pl.String).alias("user"),
-                time.cast(pl.Datetime("us")).alias("time"),
-                pick("lat", "latitude").cast(pl.Float64).alias("lat"),
-                pick("lon", "longitude").cast(pl.Float64).alias("lon"),
-                pick("accuracy").cast(pl.Int8).alias("accuracy"),
-                tags.alias("tags"),
-            )
+        """Frames of file, line, id, user, time, lat, lon, accuracy and tags, in the files' order."""
+        self.ledger.clear()
+        tagged = False
+        for batch, ledger, self.progress in _ahead(self._batches()):  # noqa: B020
+            self.ledger.merge(ledger)
+            tagged = tagged or bool(batch["tags"].list.len().sum())
+            if batch.height:
+                yield batch
         self.progress = 1.0
+        if not tagged:
+            reader = self._readers[0]
+            raise InputError(
+                f"{reader.name}: no record has a tag in {listed(reader.tags.columns)}, so there is nothing to cluster. "
+                f"If another of {listed(self.columns)} holds tags, name it with --tags-column."
+            )
 
-    def describe(self) -> list[str]:
-        return []
+    def _batches(self) -> Generator[tuple[pl.DataFrame, Ledger, float], None, None]:
+        done, total = 0, max(sum(self._sizes), 1)
+        for number, (reader, size) in enumerate(zip(self._readers, self._sizes, strict=True)):
+            with naming(reader.name, reader.table.unit):
+                for batch, ledger, share in reader.batches(number):
+                    yield batch, ledger, (done + share * size) / total
+            done += size
 
     def preview(self, rows: int = 10) -> pl.DataFrame:
-        return next(self.batches()).head(rows)
+        """The first records as they are understood. A small first file is checked to its end."""
+        found = [pl.DataFrame(schema=SCHEMA)]
+        with closing(self._batches()) as batches:
+            for batch, _, _ in batches:
+                found.append(batch.head(rows))
+                if len(found) > 2 and sum(map(len, found)) >= rows:
+                    break
+        return pl.concat(found).head(rows)
+
+    def describe(self) -> list[str]:
+        """The choices made, a line each. Where files differ, a line names the files it is about."""
+        files_of = defaultdict(list)
+        for reader in self._readers:
+            for line in reader.describe():
+                files_of[line].append(reader.name)
+        lines = [
+            line if len(files) == len(self.files) else f"{line}, in {listed(files, 3)}"
+            for line, files in files_of.items()
+        ]
+        if self._passed_over:
+            lines.append(f"Passed over, as they hold no records: {listed(self._passed_over, 10)}")
+        return lines
 
     def fingerprint(self) -> str:
-        stats = [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in self.paths]
-        content = self.frame.hash_rows().sum() if self.frame is not None else None
-        return hashlib.sha256(repr((stats, content, self.options)).encode()).hexdigest()
+        """Changes if the records would."""
+        parts = [source.fingerprint() if isinstance(source, Source) else self._hash_frame() for source in self._sources]
+        return hashlib.sha256(repr((READING_VERSION, parts, self.options.model_dump_json())).encode()).hexdigest()
+
+    def _hash_frame(self) -> str:
+        digest = hashlib.sha256()
+        for batch, ledger, _ in self._batches():
+            digest.update(batch.hash_rows().to_numpy().tobytes() + repr(ledger).encode())
+        return digest.hexdigest()
 
 
 def open_records(sources: Sources, options: ReadOptions | None = None) -> Records:
+    """Open files, folders, archives or a data frame. Raises InputError if they cannot be understood."""
     return Records(sources, options or ReadOptions())
+
+
+def column_names(sources: Sources, options: ReadOptions | None = None) -> list[str]:
+    """The first table's own column names, even if no records can be made of it; none if there is no table."""
+    options = options or ReadOptions()
+    try:
+        source = _as_sources(sources)[0]
+        with naming(_name(source)):
+            return open_table(source, options, wanted_records(options)).columns
+    except InputError:
+        return []
+
+
+def _as_sources(sources: Sources) -> list[Any]:
+    if is_frame(sources):
+        return [sources]
+    given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)  # type: ignore[arg-type]
+    return given if given and all(map(is_frame, given)) else find_sources(given)
+
+
+def _name(source: Any) -> str:
+    return source.name if isinstance(source, Source) else FRAME
+
+
+def _was_found(source: Any) -> bool:
+    return isinstance(source, Source) and source.found
+
+
+def _ahead(items: Generator[Item, None, None]) -> Iterator[Item]:
+    """Prepare the next item while the caller works on this one."""
+    with closing(items), ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -1,0 +1,184 @@
+"""A record's tags: which columns hold them, and what stands between them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from clustering.core.reading import limits
+from clustering.core.reading.cells import MISSING_TEXT, as_numbers, as_text
+from clustering.core.reading.fields import names
+from clustering.core.reading.fields.field import Field, Values
+from clustering.core.reading.fields.tag_lists import HASHTAG, LIST, MARKS, split_tags
+from clustering.core.reading.options import ReadOptions
+from clustering.core.reading.problems import FileProblem, listed, quoted
+from clustering.core.reading.tables import LINE
+
+DESCRIPTIONS = {"list": "lists", "hashtags": "hashtags", "whole": "one tag in each cell"}
+
+
+class Spelling(NamedTuple):
+    separator: str
+    url_encoded: bool = False
+
+
+class Tags(Field):
+    what, flag = "tags", "--tag-separator"
+    cure = "Name the right column with --tags-column."
+    spelling: Spelling
+
+    def __init__(self, columns: list[str], separator: str, url_encoded: bool = False) -> None:
+        super().__init__()
+        self.columns, self._given, self._url_encoded = columns, separator, url_encoded
+
+    def observe(self, rows: pl.DataFrame) -> None:
+        for name in self.columns:
+            if rows[name].dtype == pl.List:
+                self.evidence.update(dict.fromkeys(("filled", "list"), rows[name].count()))
+                continue
+            text = as_text(rows[name])
+            self.evidence["empty"] += text.null_count()
+            text = text.set(text.is_in(MISSING_TEXT).fill_null(False), None)
+            self.evidence["filled"] += text.count()
+            if self._given not in ("auto", "comma"):
+                continue
+            marked = text.str.contains("[|;,]")
+            spaced = text.str.contains(r"\s")
+            self.tally(
+                rows,
+                text,
+                list=text.str.contains(LIST),
+                hashtags=text.str.contains("^[#＃]"),
+                several=marked | spaced,
+                spaced=spaced,
+                long=~marked & (text.str.count_matches(" ", literal=True) >= 3),
+            )
+            if marked.any() or not spaced.any():
+                self.tally(
+                    rows,
+                    text,
+                    **{word: text.str.contains(mark, literal=True) for word, mark in MARKS.items()},
+                    escaped=text.str.contains("%[0-9A-F]{2}"),
+                    plus=text.str.contains(r"[0-9a-zA-Z]\+[0-9a-zA-Z]"),
+                )
+
+    def has_seen_enough(self) -> bool:
+        seen = self.evidence
+        return self._given != "auto" or max(seen["several"], seen["list"]) >= 100
+
+    def choose(self) -> Spelling:
+        seen = self.evidence
+        separator = self._choose_separator() if self._given == "auto" else self._given
+        looks_encoded = not seen["spaced"] and (seen["escaped"] > 0 or seen["plus"] >= max(seen["filled"] / 10, 3))
+        return Spelling(separator, self._url_encoded or (separator == "comma" and looks_encoded))
+
+    def _choose_separator(self) -> str:
+        seen = self.evidence
+        if seen["list"] > seen["filled"] / 2:
+            return "list"
+        if seen["hashtags"] > seen["filled"] * 0.8:
+            return "hashtags"
+        if not seen["several"]:
+            return "whole"
+        best, rival = sorted(MARKS, key=lambda word: -seen[word])[:2]
+        marked, share = seen[best], seen[best] / seen["several"]
+        if share >= 0.5 or (share >= 0.2 and seen["long"] <= marked / 10):
+            if seen[rival] > 0.8 * marked:
+                raise self._ambiguous(rival, best, rival)
+            return best
+        if not (share <= 0.05 or seen["long"] >= 4 * marked or (marked == 1 and share < 0.2)):
+            raise self._ambiguous(best, best, "space")
+        # Under "tag", short cells such as "golden gate" may well be one tag each.
+        if names.matching(self.columns, [names.SINGULAR]) and seen["long"] < seen["spaced"] / 5:
+            raise self._ambiguous("spaced", "space", "whole")
+        return "space"
+
+    def _ambiguous(self, example: str, one: str, other: str) -> FileProblem:
+        line, value = self.examples[example]
+        return FileProblem(
+            f"tags such as {quoted(value)} can be split in two ways. "
+            f"Choose with --tag-separator {one} or --tag-separator {other}.",
+            line,
+        )
+
+    def read(self, rows: pl.DataFrame, plain: bool) -> Values:
+        separator, url_encoded = self.spelling
+        lists = []
+        for name in self.columns:
+            cells = rows[name] if rows[name].dtype in (pl.String, pl.List) else as_text(rows[name])
+            # A file that leaves no cell empty has another way to say "no tags".
+            if cells.dtype == pl.String and not self.evidence["empty"]:
+                cells = cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
+            lists.append(split_tags(cells, separator, url_encoded=url_encoded, plain=plain))
+        tags = lists[0] if len(lists) == 1 else pl.select(pl.concat_list(map(pl.lit, lists))).to_series()
+        too_many = tags.list.len() > limits.TAGS_PER_RECORD
+        if too_many.any():
+            raise FileProblem(
+                f"this record has more than the limit of {limits.TAGS_PER_RECORD:,} tags. "
+                "Remove it, or check --tags-column and --tag-separator.",
+                rows[LINE].filter(too_many)[0],
+            )
+        return Values([tags.alias("tags")])
+
+    def describe(self) -> str:
+        separator, url_encoded = self.spelling
+        how = DESCRIPTIONS.get(separator, f"split at {separator}s") + (", URL-encoded" if url_encoded else "")
+        return f"Tags: {listed(self.columns, 10)} ({how})"
+
+
+def find_tags(sample: pl.DataFrame, columns: Sequence[str], options: ReadOptions) -> Tags | None:
+    given = names.named_columns(columns, options.tags_column, "--tags-column")
+    candidates = [(given, _usual_separator(sample, given))] if given else _candidates(sample, columns)
+    usable = [c for c in candidates if given or any(_holds_tags(sample[name], c[1]) for name in c[0])]
+    # A column that is empty at first may fill later.
+    empty = [c for c in candidates if not as_text(sample[c[0][0]]).count() or names.matching(c[0], names.TEXT[:1])]
+    if not usable and not empty:
+        return None
+    found, separator = (usable or empty)[0]
+    return Tags(found, separator if options.tag_separator == "auto" else options.tag_separator)
+
+
+def _candidates(sample: pl.DataFrame, columns: Sequence[str]) -> list[tuple[list[str], str]]:
+    """Groups of columns, best first, each with the separator that its name implies."""
+    species = [([name], "whole") for name in names.matching(columns, names.SPECIES)]
+    # A long tweet keeps the rest of its hashtags in another place.
+    extended = names.matching(columns, ["extendedtweetentitieshashtags"])
+    tags = [([name, *extended], "auto") for name in names.matching(columns, names.TAGS)]
+    numbered = names.matching(columns, [names.NUMBERED_TAGS])
+    if numbered:
+        # Of tag, tag2, tag3 or pandas' tag, tag.1, tag.2, the first has no number.
+        stem = names.plain(numbered[0]).rstrip("0123456789")
+        first = [
+            n for n in names.matching(columns, [stem]) if not as_text(sample[n]).str.contains("[,;|]| .* .* ").any()
+        ]
+        group = (first + [name for name in numbered if names.plain(name).startswith(stem)], "whole")
+        tags.insert(0 if first or not names.matching(columns, names.TAGS[:2]) else len(tags), group)
+    elif len(repeated := [n for n in columns if tags and names.plain(n) == names.plain(tags[0][0][0])]) > 1:
+        tags.insert(0, (repeated, "whole" if names.matching(repeated, [names.SINGULAR]) else "auto"))
+    longer = names.matching(columns, ["extendedtweetfulltext"])
+    texts = [([name, *longer], "hashtags") for name in names.matching(columns, names.TEXT[:1])]
+    texts += [([name], "hashtags") for name in names.matching(columns, names.TEXT[1:]) if _has_hashtags(sample[name])]
+    observations = names.matching(columns, ["qualitygrade|gbifid|basisofrecord|observedon|taxonid|occurrenceid"])
+    return (species + tags if observations else tags + species) + texts
+
+
+def _usual_separator(sample: pl.DataFrame, columns: list[str]) -> str:
+    if names.matching(columns, [*names.SPECIES, names.NUMBERED_TAGS, "commonname|vernacularname|genus|family"]):
+        return "whole"
+    is_text = names.matching(columns, names.TEXT[:1]) and as_text(sample[columns[0]]).str.contains(HASHTAG).any()
+    return "hashtags" if is_text or _has_hashtags(sample[columns[0]]) else "auto"
+
+
+def _has_hashtags(cells: pl.Series) -> bool:
+    text = as_text(cells).drop_nulls().head(2000)
+    return text.str.contains(HASHTAG).sum() > len(text) / 5
+
+
+def _holds_tags(cells: pl.Series, separator: str) -> bool:
+    text = as_text(cells).drop_nulls()
+    if separator == "hashtags":
+        return text.str.contains(HASHTAG).any()
+    text = text.filter(~text.is_in([*MISSING_TEXT, "[]"])).head(2000)
+    # Numbers under "labels" are a clustering's output; under "tags" they may be tags.
+    is_weak = names.matching([cells.name], names.TAGS[-1:])
+    return len(text) > 0 and not (is_weak and as_numbers(text).null_count() == 0)

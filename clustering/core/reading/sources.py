@@ -1,0 +1,192 @@
+"""Paths, folders and archives as a flat list of byte streams. Nothing is ever unpacked to disk."""
+
+import bz2
+import hashlib
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from isal import igzip, isal_zlib
+
+from clustering.core.errors import InputError
+from clustering.core.reading import limits
+from clustering.core.reading.problems import FileProblem, naming
+
+ZIP = b"PK\x03\x04"
+UNPACKERS: dict[bytes, Any] = {
+    rb"\x1f\x8b": igzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+NOT_DATA = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$)|(^|/)(readme|licen[cs]e|citations?|rights)(\.\w+)?$"
+    r"|\.(md|rst|pdf|docx?|html?|png|jpe?g|gif|svg|py|r|ipynb|log|ini|cfg|toml|ya?ml|crc|md5|sha\d*)$",
+    re.IGNORECASE,
+)
+HASHED_WHOLE = 64 * limits.MB
+
+
+class Stream:
+    """Unpacked bytes, within the limit on unpacked size."""
+
+    def __init__(self, file: IO[bytes], stored: IO[bytes], size: int, packed_size: int | None) -> None:
+        self._file, self._stored, self._size, self._packed_size = file, stored, size, packed_size
+        self._given = 0
+
+    def read(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self._given += len(data)
+        if self._packed_size is not None:
+            check_unpacked(self._given, self._packed_size)
+        return data
+
+    def read_all(self) -> bytes:
+        return whole(iter(lambda: self.read(16 * limits.MB), b""))
+
+    @property
+    def progress(self) -> float:
+        return min(self._stored.tell() / max(self._size, 1), 1.0)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a member of a zip archive. `found` ones were in a folder or archive rather than named."""
+
+    name: str
+    path: Path
+    size: int
+    member: zipfile.ZipInfo | None = None
+    found: bool = False
+
+    @contextmanager
+    def open(self) -> Iterator[Stream]:
+        with _readable(), ExitStack() as stack:
+            stored: Any = stack.enter_context(self.path.open("rb"))
+            packed_size = None
+            if self.member:
+                stored = stack.enter_context(stack.enter_context(zipfile.ZipFile(stored)).open(self.member))
+                packed_size = self.member.compress_size
+            file = stored
+            if unpack := _unpacker(stored.peek(16)):
+                file = stack.enter_context(unpack(stored))
+                packed_size = packed_size or self.size
+            yield Stream(file, stored, self.size, packed_size)
+
+    def head(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def path_or_bytes(self) -> Path | bytes:
+        """For libraries that must seek."""
+        with _readable(), self.path.open("rb") as file:
+            if not self.member and not _unpacker(file.read(16)):
+                return self.path
+        with self.open() as stream:
+            return stream.read_all()
+
+    def fingerprint(self) -> str:
+        """Changes with the content. Large files are known by size and time of change, as reading them is the cost."""
+        if self.member:
+            return f"{self.member.CRC} {self.size}"
+        with self.path.open("rb") as file:
+            if self.size <= HASHED_WHOLE:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+            return f"{hashlib.sha256(file.read(limits.MB)).hexdigest()} {self.size} {self.path.stat().st_mtime_ns}"
+
+
+def find_sources(paths: Iterable[str | Path]) -> list[Source]:
+    sources: list[Source] = []
+    for path in map(Path, paths):
+        with naming(str(path)), _readable():
+            if path.is_dir():
+                names = sorted(p.relative_to(path).as_posix() for p in path.rglob("*") if p.is_file())
+                found = [source for name in _data_names(names) for source in _in_file(path / name, name, True)]
+            elif path.exists() and not path.is_file():
+                raise FileProblem("this is a pipe or a device, and input is read twice. Save it as a file first.")
+            else:
+                found = _in_file(path, path.name, False)
+            if not found:
+                raise FileProblem("there is no data file in it. Give CSV, JSON, Parquet, XML or xlsx files.")
+        sources += found
+        if len(sources) > limits.FILES:
+            raise InputError(f"{path}: the limit is {limits.FILES:,} files at once. Join them into fewer.")
+    if not sources:
+        raise InputError("No file was given. Name at least one file or folder.")
+    return sources
+
+
+def check_unpacked(size: int, packed_size: int) -> None:
+    if size > min(max(packed_size * limits.UNPACKED_RATIO, limits.UNPACKED_FREELY), limits.UNPACKED_BYTES):
+        raise FileProblem(
+            f"it unpacks to more than the limit: {limits.UNPACKED_RATIO} times its packed size, and "
+            f"{limits.size_text(limits.UNPACKED_BYTES)} at most. If it really holds records, unpack it first."
+        )
+
+
+def whole(blocks: Iterable[bytes]) -> bytes:
+    buffer = io.BytesIO()
+    for block in blocks:
+        buffer.write(block)
+        if buffer.tell() > limits.DOCUMENT_BYTES:
+            raise FileProblem(
+                f"a file of this kind is read whole, and the limit is {limits.size_text(limits.DOCUMENT_BYTES)}. "
+                "Split it, or save it as CSV, JSON Lines or plain Parquet."
+            )
+    return buffer.getvalue()
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    names = set(archive.namelist())
+    return bool(names & {"xl/workbook.xml", "xl/workbook.bin"}) or {"mimetype", "content.xml"} <= names
+
+
+def _in_file(path: Path, name: str, found: bool) -> list[Source]:
+    with path.open("rb") as file:
+        if file.read(4) == ZIP:
+            with zipfile.ZipFile(file) as archive:
+                if not is_workbook(archive):
+                    return _in_archive(archive, path, name)
+    return [Source(name, path, path.stat().st_size, found=found)]
+
+
+def _in_archive(archive: zipfile.ZipFile, path: Path, name: str) -> list[Source]:
+    members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
+    wanted = [members[inner] for inner in _data_names(sorted(members))]
+    if any(member.flag_bits & 1 for member in wanted):
+        raise FileProblem("the archive has a password. Unpack it first.")
+    check_unpacked(sum(member.file_size for member in wanted), path.stat().st_size)
+    return [Source(f"{name}/{member.filename}", path, member.file_size, member, True) for member in wanted]
+
+
+def _data_names(names: list[str]) -> list[str]:
+    # A Darwin Core archive repeats its occurrences in verbatim.txt and multimedia.txt.
+    present = set(names)
+    cores = [
+        n for n in names if n.endswith("occurrence.txt") and str(PurePosixPath(n).with_name("meta.xml")) in present
+    ]
+    folders = tuple(core.removesuffix(PurePosixPath(core).name) for core in cores)
+    return [n for n in names if n in cores or not (n.startswith(folders) or NOT_DATA.search(n.removeprefix("./")))]
+
+
+def _unpacker(head: bytes) -> Any:
+    return next((unpack for magic, unpack in UNPACKERS.items() if re.match(magic, head)), None)
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise FileProblem("there is no such file or folder. Check the path.") from None
+    except PermissionError:
+        raise FileProblem("you may not read it. Check its permissions.") from None
+    except DAMAGE as error:
+        raise FileProblem(f"it is damaged or cut short ({error}). Download or pack it again.") from None

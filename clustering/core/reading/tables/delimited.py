@@ -1,0 +1,234 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from clustering.core.reading import limits
+from clustering.core.reading.ledger import EXAMPLES_KEPT
+from clustering.core.reading.options import TableOptions
+from clustering.core.reading.problems import FileProblem, NoRows
+from clustering.core.reading.sources import Source
+from clustering.core.reading.tables import text
+from clustering.core.reading.tables.quoting import STRAY, Rows, split_rows
+from clustering.core.reading.tables.table import (
+    IRREGULAR,
+    LINE,
+    RECOGNISED,
+    SAMPLE_BYTES,
+    Chunk,
+    Heading,
+    Table,
+    Wanted,
+    column_names,
+    find_heading,
+)
+
+SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
+TOO_MANY = "more fields than the header"
+TOO_FEW = "fewer fields than the header"
+HEAD_BYTES = 1 << 16
+HEAD_ROWS = 100
+
+
+class Delimited(Table):
+    def __init__(self, source: Source, options: TableOptions, wanted: Wanted) -> None:
+        self._source, self._encoding = source, options.encoding
+        with source.open() as stream:
+            head = b"".join(islice(text.line_blocks(stream, options.encoding, HEAD_BYTES), 2)).decode()
+        if head.count("\0") > len(head) / 4:
+            raise FileProblem(
+                "this is not UTF-8 text. If it is text, name its encoding with --encoding, such as utf-16."
+            )
+        name, rows, lines, heading = _dialect(head, options, wanted)
+        if not heading.width:
+            raise NoRows("the file is empty. Export it again.")
+        self.kind = f"{name}-separated text"
+        self._separator = SEPARATORS[name]
+        self._skipped_lines = lines[heading.first_row - 1] if heading.first_row else 0
+        body = [row for row in rows[heading.first_row :] if len(row) == heading.width]
+        written = heading.names
+        if len(written) == heading.width - 1 and _starts_with_row_names(body):
+            written = ["", *written]
+        self.has_header = bool(written)
+        self.columns = column_names(wanted.names or written, max(heading.width, len(written)))
+        self.header = dict(zip(self.columns, written, strict=False))
+        named = max((number + 1 for number, name in enumerate(wanted.names or written) if name), default=0)
+        while not written and named < heading.width and _often_filled(body, named):
+            named += 1
+        self.padding = self.columns[named:]
+
+    def sample(self) -> pl.DataFrame:
+        return next(self._read(self.columns, {}, self.columns, SAMPLE_BYTES)).rows
+
+    def chunks(
+        self, columns: Sequence[str], numbers: Mapping[str, pl.DataType] = {}, optional: Collection[str] = ()
+    ) -> Iterator[Chunk]:
+        return self._read(columns, numbers, optional, text.BLOCK_BYTES)
+
+    def _read(
+        self, columns: Sequence[str], numbers: Mapping[str, pl.DataType], optional: Collection[str], size: int
+    ) -> Iterator[Chunk]:
+        needed = max((self.columns.index(name) + 1 for name in columns if name not in optional), default=1)
+        line, rest, started = self._skipped_lines + 1, b"", False
+        with self._source.open() as stream:
+            for block in chain(self._after_header(text.line_blocks(stream, self._encoding, size)), [b""]):
+                last = not block
+                block = rest + block
+                if not block:
+                    continue
+                if len(rest) > limits.LINE_BYTES:
+                    raise FileProblem(
+                        f"this row is longer than the limit of {limits.size_text(limits.LINE_BYTES)}. "
+                        "Look for a quote that is never closed.",
+                        line,
+                    )
+                if (rows := self._regular(block, columns, numbers)) is not None:
+                    chunk = Chunk(rows.with_row_index(LINE, line), stream.progress, plain=self._is_plain(block))
+                    line, rest = line + rows.height, b""
+                else:
+                    found = split_rows(block, self._separator, len(self.columns), last=last)
+                    if not len(found.ends):
+                        rest = block
+                        continue
+                    chunk = self._irregular(found, columns, numbers, needed, line, stream.progress)
+                    line, rest = line + int(found.last_lines[-1]), found.text[found.ends[-1] :]
+                started = True
+                yield chunk
+        if not started:
+            yield Chunk(pl.DataFrame(schema=dict.fromkeys(columns, pl.String)).with_row_index(LINE), 1.0)
+
+    def _after_header(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        remaining = self._skipped_lines
+        for block in blocks:
+            start = 0
+            while remaining and start < len(block):
+                start, remaining = block.index(b"\n", start) + 1, remaining - 1
+            if start < len(block):
+                yield block[start:]
+
+    def _regular(self, block: bytes, columns: Sequence[str], numbers: Mapping[str, pl.DataType]) -> pl.DataFrame | None:
+        """The quick way, for a block with no quotes and a full row on each line."""
+        width = len(self.columns)
+        # polars objects to a long row only if it parses every column; the count of separators then finds short ones.
+        if b'"' in block or width > len(columns) + 2:
+            return None
+        separators = _count(block, self._separator)
+        if width > 1 and separators % (width - 1):
+            return None
+        try:
+            rows = self._parse(block, self.columns, numbers, quote_char=None)
+        except pl.exceptions.PolarsError:
+            return None
+        return rows.select(columns) if separators == rows.height * (width - 1) else None
+
+    def _irregular(
+        self,
+        found: Rows,
+        columns: Sequence[str],
+        numbers: Mapping[str, pl.DataType],
+        needed: int,
+        line: int,
+        progress: float,
+    ) -> Chunk:
+        width = len(self.columns)
+        # A full first row tells polars how wide the others should be.
+        block = b"".join(((self._separator * (width - 1) + "\n").encode(), memoryview(found.text)[: found.ends[-1]]))
+        rows = self._parse(block, columns, numbers, truncate_ragged_lines=True).slice(1)
+        if found.mended:
+            rows = rows.with_columns(pl.col(pl.String).str.replace_all(STRAY, '"', literal=True))
+        lines = line + np.concatenate(([0], found.last_lines[:-1]))
+        chunk = Chunk(rows.with_columns(pl.Series(LINE, lines, pl.UInt32)), progress, plain=self._is_plain(block))
+        if (found.fields == width).all():
+            return chunk
+        filled = pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "").fill_null(False)
+        # A short row may have its only text in a column that was not asked for.
+        has_text = rows.select(filled).to_series().to_numpy() | (np.diff(found.ends, prepend=0) > found.fields + width)
+        too_many, too_few = found.fields > width, found.fields < needed
+        for reason, wrong in ((TOO_MANY, too_many), (TOO_FEW, too_few)):
+            numbers_of = np.flatnonzero(wrong & has_text)
+            examples = [(int(lines[n]), found.row(n)) for n in numbers_of[:EXAMPLES_KEPT]]
+            if examples:
+                chunk.broken.append((reason, len(numbers_of), examples))
+        chunk.rows = chunk.rows.with_columns(pl.Series(IRREGULAR, found.fields < width)).filter(~(too_many | too_few))
+        return chunk
+
+    def _parse(
+        self,
+        block: bytes,
+        columns: Sequence[str],
+        numbers: Mapping[str, pl.DataType],
+        quote_char: str | None = '"',
+        truncate_ragged_lines: bool = False,
+    ) -> pl.DataFrame:
+        try:
+            return pl.read_csv(
+                block,
+                has_header=False,
+                separator=self._separator,
+                quote_char=quote_char,
+                schema={name: numbers.get(name, pl.String()) for name in self.columns},
+                columns=None if len(columns) == len(self.columns) else sorted(map(self.columns.index, columns)),
+                truncate_ragged_lines=truncate_ragged_lines,
+                raise_if_empty=False,
+            )
+        except pl.exceptions.ComputeError:
+            if not numbers:
+                raise
+            return self._parse(block, columns, {}, quote_char, truncate_ragged_lines)
+
+    def _is_plain(self, block: bytes) -> bool:
+        odd = b'"\t\0\x1b\x0b\x0c'.replace(self._separator.encode(), b"")
+        return block.isascii() and not any(character in block for character in odd)
+
+
+def _dialect(head: str, options: TableOptions, wanted: Wanted) -> tuple[str, list[list[str]], list[int], Heading]:
+    """The separator under which a header is recognised or, failing that, rows are alike and wide."""
+    names = list(SEPARATORS) if options.separator == "auto" else [options.separator]
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE):
+        names = [name for name in names if SEPARATORS[name] == declared[1]] or names
+    readings = []
+    for name in [name for name in names if SEPARATORS[name] in head] or names[:1]:
+        if name == "space" and any(reading[0][0] >= RECOGNISED or reading[0][1] > 0.9 for reading in readings):
+            continue
+        rows, lines = _first_rows(head, SEPARATORS[name])
+        heading = find_heading(rows, wanted)
+        body = [row for row in rows[max(heading.first_row - 1, 0) :] if row]
+        alike = sum(len(row) == heading.width > 1 for row in body) / max(len(body), 1)
+        rank = (heading.score if heading.score >= RECOGNISED else 0, round(alike, 1), heading.width)
+        readings.append((rank, (name, rows, lines, heading)))
+    return max(readings, key=lambda reading: reading[0])[1]
+
+
+def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
+    """Rows, and the line on which each ends."""
+    lines = (re.sub(r"\r(?!\n)", " ", line[:HEAD_BYTES]) for line in io.StringIO(head, newline="\n"))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    rows, ends = [], []
+    try:
+        for row in islice(reader, HEAD_ROWS):
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:
+        pass  # a quote that never closes: the rows before it are enough
+    return rows, ends
+
+
+def _starts_with_row_names(body: list[list[str]]) -> bool:
+    """R's write.table gives its first column no place in the header."""
+    return any(row[-1].strip() for row in body) and len({row[0] for row in body}) == len(body)
+
+
+def _often_filled(body: list[list[str]], start: int) -> bool:
+    return sum(any(cell.strip() for cell in row[start:]) for row in body) > len(body) / 5
+
+
+def _count(block: bytes, character: str) -> int:
+    # Several times faster than bytes.count, and lets other threads run.
+    text, step = np.frombuffer(block, np.uint8), 1 << 18
+    return sum(int(np.count_nonzero(text[at : at + step] == ord(character))) for at in range(0, len(text), step))

@@ -1,0 +1,232 @@
+"""JSON Lines, and JSON documents such as GeoJSON and API responses, which are turned into lines."""
+
+import io
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import islice
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from clustering.core.reading import limits
+from clustering.core.reading.ledger import EXAMPLES_KEPT
+from clustering.core.reading.options import TableOptions
+from clustering.core.reading.problems import FileProblem, NoRows
+from clustering.core.reading.sources import Source, whole
+from clustering.core.reading.tables import text
+from clustering.core.reading.tables.nested import DEEPEST, flatten, names_in, text_key, to_series
+from clustering.core.reading.tables.table import LINE, RECOGNISED, SAMPLE_BYTES, Chunk, Table, Wanted, column_names
+
+NOT_A_RECORD = "not a JSON object"
+SAMPLE_RECORDS = 3_000
+Raws = list[msgspec.Raw]
+
+
+class Json(Table):
+    def __init__(self, source: Source, options: TableOptions, wanted: Wanted) -> None:
+        self._source, self._encoding, self._wanted = source, options.encoding, wanted
+        with source.open() as stream:
+            head = next(text.utf8_pieces(stream, options.encoding, limits.LINE_BYTES))
+        lines = [line for line in head.split(b"\n", 100)[:100] if line.strip()]
+        records = [record for line in lines if (record := _record(line)) is not None]
+        self._in_lines = bool(records) and len(records) >= len(lines) / 2 and lines[0].lstrip().startswith(b"{")
+        # Lines may also be whole pages of an API's answers.
+        self._is_document = not self._in_lines or self._holds_records(records[0], len(records))
+        self.kind, self.unit = ("JSON", "record") if self._is_document else ("JSON Lines", "line")
+        self._held = self._find_records() if self._is_document else None
+        examples = self._examples(self._first_lines())
+        if not examples:
+            raise NoRows("there are no records in it. Give a list of objects, or one object on each line.")
+        paths = [path for path in examples if examples[path] or not any(_within(other, path) for other in examples)]
+        self.columns = column_names([".".join(path) for path in paths], len(paths))
+        self._paths = dict(zip(self.columns, paths, strict=True))
+        self._types = {name: _leaf_type(examples[path]) for name, path in self._paths.items()}
+
+    def sample(self) -> pl.DataFrame:
+        return self._parse(b"\n".join(self._first_lines()) + b"\n", self.columns, {}, 1, 0).rows
+
+    def chunks(
+        self, columns: Sequence[str], numbers: Mapping[str, pl.DataType] = {}, optional: Collection[str] = ()
+    ) -> Iterator[Chunk]:
+        line = 1
+        for block, progress in self._blocks(text.BLOCK_BYTES):
+            yield self._parse(block, columns, numbers, line, progress)
+            line += block.count(b"\n")
+
+    def release(self) -> None:
+        self._held = None
+
+    def _first_lines(self) -> list[bytes]:
+        return next(self._blocks(SAMPLE_BYTES), (b"", 0))[0].split(b"\n", SAMPLE_RECORDS)[:SAMPLE_RECORDS]
+
+    def _examples(self, lines: list[bytes]) -> dict[tuple[str, ...], list[Any]]:
+        examples: dict[tuple[str, ...], list[Any]] = {}
+        for line in lines:
+            for path, value in flatten(_record(line) or {}).items():
+                values = examples.setdefault(path, [])
+                if value is not None:
+                    values.append(value)
+        return dict(islice(examples.items(), limits.COLUMNS))
+
+    def _blocks(self, size: int) -> Iterator[tuple[bytes, float]]:
+        if not self._is_document:
+            with self._source.open() as stream:
+                for block in text.line_blocks(stream, self._encoding, size):
+                    yield _without_nan(block), stream.progress
+            return
+        records = self._held if self._held is not None else self._find_records()
+        step = max(size * len(records[:100]) // max(sum(map(len, records[:100])), 1), 1)
+        for start in range(0, len(records), step):
+            yield b"\n".join([*records[start : start + step], b""]), min((start + step) / len(records), 1)
+
+    def _parse(
+        self, block: bytes, columns: Sequence[str], numbers: Mapping[str, pl.DataType], line: int, progress: float
+    ) -> Chunk:
+        # Asked for as text, a value of any type comes through; that is slower for numbers.
+        types = {n: pl.String() if self._types[n].is_float() and n not in numbers else self._types[n] for n in columns}
+        try:
+            rows = pl.read_ndjson(block, schema=_schema({self._paths[name]: types[name] for name in columns}))
+            rows = rows.select(_cells(self._paths[name], types[name]).alias(name) for name in columns)
+        except (pl.exceptions.PolarsError, ValueError):
+            return self._parse_each(block, columns, line, progress)
+        if rows.height == block.count(b"\n"):
+            return Chunk(rows.with_row_index(LINE, line), progress)
+        lines = pl.read_lines(block).to_series().str.contains(r"\S").arg_true() + line
+        if len(lines) != rows.height:
+            return self._parse_each(block, columns, line, progress)
+        return Chunk(rows.with_columns(lines.alias(LINE)), progress)
+
+    def _parse_each(self, block: bytes, columns: Sequence[str], first: int, progress: float) -> Chunk:
+        """The slow way, for a block with a broken line or a value of an unexpected shape."""
+        lines = {number: line for number, line in enumerate(io.BytesIO(block), first) if line.strip()}
+        records = {number: record for number, line in lines.items() if (record := _record(line)) is not None}
+        cells = [to_series(name, [_at(record, self._paths[name]) for record in records.values()]) for name in columns]
+        chunk = Chunk(pl.DataFrame([*cells, pl.Series(LINE, list(records), pl.UInt32)]), progress)
+        if broken := [number for number in lines if number not in records]:
+            examples = [(number, lines[number].decode().strip()) for number in broken[:EXAMPLES_KEPT]]
+            chunk.broken.append((NOT_A_RECORD, len(broken), examples))
+        return chunk
+
+    def _holds_records(self, record: dict[str, Any], lines: int) -> bool:
+        own = self._wanted.score(names_in([record]))
+        if lines == 1 and (own < RECOGNISED or all(isinstance(value, dict | list) for value in record.values())):
+            return True
+        lists = (value for value in flatten(record).values() if isinstance(value, list))
+        return any(self._wanted.score(names_in(value[:20])) > max(own, 1) for value in lists)
+
+    def _find_records(self) -> Raws:
+        with self._source.open() as stream:
+            written = _without_nan(whole(text.utf8_pieces(stream, self._encoding, text.BLOCK_BYTES)))
+        content = b"[" + b",".join(filter(bytes.strip, written.split(b"\n"))) + b"]" if self._in_lines else written
+        try:
+            return self._search(content.replace(b"\n", b" "), 0)[1]
+        except msgspec.DecodeError as error:
+            offset = re.search(r"byte (\d+)", str(error))
+            line = content.count(b"\n", 0, int(offset[1])) + 1 if offset and not self._in_lines else None
+            cause = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
+            raise FileProblem(f"this is not valid JSON: {cause}. Mend it there, or export it again.", line) from None
+        except RecursionError:
+            raise FileProblem("the JSON is nested too deeply. Give a list of flat records.") from None
+
+    def _search(self, content: Any, depth: int) -> tuple[int, Raws]:
+        """The objects under `content` that look most like what is wanted, and their score."""
+        start = bytes(memoryview(content)[:4096]).lstrip()[:1]
+        if depth > DEEPEST or start not in (b"[", b"{"):
+            return 0, []
+        if start == b"[":
+            items = msgspec.json.decode(content, type=Raws)
+            first = [_record(bytes(item)) for item in items[:20]]
+            if not any(first):
+                return 0, []
+            if self._holds_records(next(filter(None, first)), 2):
+                pages = [self._search(item, depth + 1) for item in items]
+                best = max(score for score, _ in pages)
+                return best, [record for score, page in pages if score >= RECOGNISED for record in page]
+            return self._wanted.score(names_in(first)), items
+        members = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+        if rows := self._from_columns(members):
+            return self._search(msgspec.json.encode(rows), depth + 1)
+        found = [self._search(value, depth + 1) for value in islice(members.values(), 50)]
+        best_score, records = max(found, key=lambda result: (result[0], len(result[1])), default=(0, []))
+        if best_score < RECOGNISED:
+            # Records may be the values of an object, under their ids.
+            first = [_record(bytes(value)) for value in islice(members.values(), 20)]
+            if (score := self._wanted.score(names_in(first))) >= RECOGNISED:
+                return score, [value for value in members.values() if bytes(memoryview(value)[:1]) == b"{"]
+        return best_score, records
+
+    def _from_columns(self, members: dict[str, msgspec.Raw]) -> list[dict[str, Any]]:
+        """Records from the layouts in which pandas saves a frame by column."""
+        if {"columns", "data"} <= set(members):
+            names, rows = (msgspec.json.decode(members[key], type=list) for key in ("columns", "data"))
+            return [dict(zip(map(str, names), row, strict=False)) for row in rows if isinstance(row, list)]
+        starts = {bytes(memoryview(value)[:1]) for value in members.values()}
+        if (
+            len(members) > limits.COLUMNS
+            or starts not in ({b"{"}, {b"["})
+            or self._wanted.score(list(members)) < RECOGNISED
+        ):
+            return []
+        columns = {name: msgspec.json.decode(value) for name, value in members.items()}
+        columns = {
+            name: cells if isinstance(cells, dict) else dict(enumerate(cells)) for name, cells in columns.items()
+        }
+        keys = dict.fromkeys(key for cells in columns.values() for key in cells)
+        return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]
+
+
+def _record(line: bytes) -> dict[str, Any] | None:
+    try:
+        record = msgspec.json.decode(line)
+    except (msgspec.DecodeError, RecursionError):
+        try:
+            # Text cut in the middle of an emoji leaves half a surrogate pair, which only this parser takes.
+            record = json.loads(json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace"))
+        except (ValueError, RecursionError):
+            return None
+    return record if isinstance(record, dict) else None
+
+
+def _without_nan(content: bytes) -> bytes:
+    """Python's json module writes a missing number as NaN, which JSON lacks."""
+    return re.sub(rb'(": ?)NaN(?=\s*[,}])', rb"\1null", content) if b"NaN" in content else content
+
+
+def _within(path: tuple[str, ...], outer: tuple[str, ...]) -> bool:
+    return len(path) > len(outer) and path[: len(outer)] == outer
+
+
+def _leaf_type(values: list[Any]) -> pl.DataType:
+    kinds = set(map(type, values))
+    if kinds == {list}:
+        items = [item for value in values for item in value]
+        if items and all(isinstance(item, dict) for item in items):
+            return pl.List(pl.Struct({text_key(items[0]) or "text": pl.String}))
+        return pl.List(pl.String) if items else pl.String()
+    return pl.Float64() if kinds in ({float}, {int, float}) else pl.String()
+
+
+def _schema(types: dict[tuple[str, ...], pl.DataType]) -> dict[str, pl.DataType]:
+    schema: dict[str, pl.DataType] = {}
+    for key in dict.fromkeys(path[0] for path in types):
+        inner = {path[1:]: dtype for path, dtype in types.items() if path[0] == key}
+        if () in inner and len(inner) > 1:
+            raise ValueError("a key holds an object in some records and a value in others")
+        schema[key] = inner[()] if () in inner else pl.Struct(_schema(inner))
+    return schema
+
+
+def _cells(path: tuple[str, ...], dtype: pl.DataType) -> pl.Expr:
+    cells = reduce(lambda outer, key: outer.struct.field(key), path[1:], pl.col(path[0]))
+    if isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
+        return cells.list.eval(pl.element().struct.field(dtype.inner.fields[0].name))
+    return cells
+
+
+def _at(record: Any, path: tuple[str, ...]) -> Any:
+    for key in path:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record

@@ -1,0 +1,49 @@
+"""Nested records, from JSON or XML, as flat columns with dotted names."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from clustering.core.reading import limits
+
+TEXT_KEYS = ("text", "tag", "_content", "name", "raw", "label", "title")  # where an object in a list keeps its text
+DEEPEST = 6
+
+
+def flatten(record: Mapping[str, Any], prefix: tuple[str, ...] = ()) -> dict[tuple[str, ...], Any]:
+    leaves: dict[tuple[str, ...], Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and len(prefix) < DEEPEST:
+            leaves.update(flatten(value, (*prefix, key)))
+        else:
+            leaves[*prefix, key] = value
+    return leaves
+
+
+def names_in(records: Iterable[Any]) -> list[str]:
+    paths = dict.fromkeys(path for record in records if isinstance(record, dict) for path in flatten(record))
+    return [".".join(path) for path in paths][: limits.COLUMNS]
+
+
+def text_key(item: Mapping[str, Any]) -> str | None:
+    return next((key for key in TEXT_KEYS if key in item), None)
+
+
+def to_series(name: str, values: Sequence[Any]) -> pl.Series:
+    """Text, or lists of text if every value is a list."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str}:
+        return pl.Series(name, values, pl.String)
+    if kinds == {list}:
+        return pl.Series(name, [None if v is None else list(map(_item, v)) for v in values], pl.List(pl.String))
+    return pl.Series(name, [_text(list(map(_item, v)) if isinstance(v, list) else v) for v in values], pl.String)
+
+
+def _item(item: Any) -> str | None:
+    return _text(item.get(text_key(item)) if isinstance(item, dict) else item)
+
+
+def _text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)

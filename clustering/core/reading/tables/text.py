@@ -1,0 +1,73 @@
+"""Text as blocks of UTF-8 that end at line ends."""
+
+import codecs
+from collections.abc import Iterator
+
+from clustering.core.reading import limits
+from clustering.core.reading.problems import FileProblem
+from clustering.core.reading.sources import Stream
+
+BLOCK_BYTES = 16 * limits.MB
+
+
+def utf8_pieces(stream: Stream, encoding: str, size: int) -> Iterator[bytes]:
+    """The stream in UTF-8, with no byte-order mark, cut anywhere between characters."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    first = True
+    while True:
+        piece = stream.read(size)
+        ended = not piece
+        if encoding != "utf-8" or decoder.getstate()[0] or not piece.isascii():
+            try:
+                piece = decoder.decode(piece, final=ended).encode()
+            except UnicodeError as error:
+                raise _undecodable(error, encoding, first) from None
+        if ended:
+            return
+        yield piece.removeprefix(codecs.BOM_UTF8) if first else piece
+        first = False
+
+
+def line_blocks(stream: Stream, encoding: str, size: int) -> Iterator[bytes]:
+    """Whole lines, each ending in LF or CRLF."""
+    rest = b""
+    old_mac = None
+    for piece in utf8_pieces(stream, encoding, size):
+        if old_mac is None:
+            old_mac = piece.count(b"\r", 0, 1 << 16) > 2 * piece.count(b"\n", 0, 1 << 16) + 1 or (
+                b"\r" in piece and b"\n" not in piece
+            )
+        if old_mac:
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        end = piece.rfind(b"\n") + 1
+        block, rest = (b"".join((rest, memoryview(piece)[:end])), piece[end:]) if end else (b"", rest + piece)
+        _check_lines(block)
+        _check_lines(rest)
+        if block:
+            yield block
+    if rest:
+        yield rest + b"\n"
+
+
+def _check_lines(block: bytes) -> None:
+    start = 0
+    while len(block) - start > limits.LINE_BYTES:
+        end = block.rfind(b"\n", start, start + limits.LINE_BYTES + 1)
+        if end < 0:
+            raise FileProblem(
+                f"the line that starts {block[start : start + 40].decode(errors='replace')!r} is longer than the "
+                f"limit of {limits.size_text(limits.LINE_BYTES)}. Put one record on each line."
+            )
+        start = end + 1
+
+
+def _undecodable(error: UnicodeError, encoding: str, first: bool) -> FileProblem:
+    line, near = None, ""
+    if isinstance(error, UnicodeDecodeError):
+        line = error.object.count(b"\n", 0, error.start) + 1 if first else None
+        near = f" near {error.object[max(error.start - 20, 0) : error.end + 10]!r}".replace(" b", " ", 1)
+    return FileProblem(
+        f"the text is not {encoding.upper()}{near}. Name its encoding with --encoding (Excel on Windows writes "
+        "cp1252, or utf-16 for 'Unicode text'), or save it as UTF-8.",
+        line,
+    )
