@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from clustering import storage
+from clustering.core.errors import InputError
 from clustering.core.reading import ReadOptions
 from tagstudy.accounts.models import Owned
 
@@ -115,7 +116,7 @@ class Run(Owned):
     def path(self) -> Path:
         """The folder that `tagstudy cluster` would have written."""
         if not self.is_done:
-            raise ValueError(f"Run {self.pk} is {self.state} and has no result.")
+            raise InputError(f"“{self.name}” is {self.state}, so it has no clusters. Use a run that is done.")
         return storage.local_folder(self.folder)
 
     def result(self) -> Clustering:

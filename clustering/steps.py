@@ -70,6 +70,13 @@ class Claim:
             ended.set()
             thread.join()
 
+    def folders_of(self, kind: Step.Kind) -> list[str]:
+        """Where the earlier steps left their files."""
+        folders = list(self.run.steps.filter(kind=kind).values_list("folder", flat=True))
+        if not folders:
+            raise ClaimLost
+        return folders
+
     def complete(self) -> None:
         with self._still_held():
             self._row().update(state=Step.State.DONE, fraction=1)

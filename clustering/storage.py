@@ -18,11 +18,12 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.uploadedfile import UploadedFile
 
 KEEP_COPIES_SECONDS = 24 * 3600
 
 
-class ScratchFile(File):
+class ScratchFile(UploadedFile):
     """A file that local storage may move into place rather than copy."""
 
     def __init__(self, path: Path, name: str | None = None) -> None:
@@ -88,16 +89,23 @@ def local_folder(folder: str) -> Path:
     return copy
 
 
-def _fetch(folder: str, copy: Path) -> None:
+def bring(folder: str, target: Path) -> None:
+    """Make a stored folder's files readable under `target`: as links, or from S3 as copies."""
     names = stored_names(folder)
     if not names:
         raise FileNotFoundError(errno.ENOENT, "The storage holds no such folder", folder)
-    with scratch_folder() as scratch:
-        for name in names:
-            target = scratch / "copy" / name
-            target.parent.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        if _is_local():
+            (target / name).symlink_to(default_storage.path(f"{folder}/{name}"))
+        else:
             source: Any = default_storage.open(f"{folder}/{name}")
-            source.obj.download_file(str(target))  # reading `source` would first spool it all to a third place
+            source.obj.download_file(str(target / name))  # reading `source` would first spool it to a third place
+
+
+def _fetch(folder: str, copy: Path) -> None:
+    with scratch_folder() as scratch:
+        bring(folder, scratch / "copy")
         copy.parent.mkdir(parents=True, exist_ok=True)
         try:
             (scratch / "copy").rename(copy)

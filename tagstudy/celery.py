@@ -99,7 +99,10 @@ def worker_commands(concurrency: int, beat: bool) -> list[list[str]]:
 
     def worker(queue: str, processes: int) -> list[str]:
         return [
-            *(sys.executable, "-m", "celery", "--app=tagstudy.celery", "--quiet", "worker"),
+            *("env", f"TAGSTUDY_HOME={settings.HOME}"),
+            *(sys.executable, "-P", "-m", "celery", "--app=tagstudy.celery", "--quiet"),
+            # Celery imports from its working folder first, and the user's may hold a clustering.py of their own.
+            *(f"--workdir={settings.HOME}", "worker"),
             *(f"--queues={queue}", f"--concurrency={processes}", f"--hostname={queue}-{os.getpid()}@%h"),
             *("--loglevel=WARNING", "--without-gossip", "--without-mingle", "--without-heartbeat"),
         ]

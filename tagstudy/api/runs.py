@@ -1,0 +1,151 @@
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from ninja import Field, Query, Router, Schema, Status
+
+from clustering import datasets, runs
+from clustering.core.result import Clustering
+from clustering.core.settings import RunSettings
+from clustering.models import Dataset, Run
+from clustering.progress import Stage, stages_of
+from tagstudy.accounts.access import editable, user_of, viewable
+from tagstudy.api.common import LARGEST_ID, Id, Name, OwnedOut, Strict, file_of, paged
+from tagstudy.web.archives import zip_response
+
+router = Router(tags=["runs"])
+
+
+class NewRun(Strict):
+    name: str = Field("", max_length=200)
+    settings: RunSettings = RunSettings()
+
+
+class RunOut(OwnedOut):
+    dataset_id: int
+    generated: bool = Field(alias="dataset.generated")
+    state: Run.State
+    error: str
+    settings: RunSettings
+    reused_counts: bool
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+class RunProgress(RunOut):
+    stages: list[Stage] = Field(description="Empty once the run has ended.")
+
+    @staticmethod
+    def resolve_stages(run: Run) -> list[Stage]:
+        return stages_of(run)
+
+
+class ClusterOut(Schema):
+    method: str
+    cluster: int
+    second_moment: float | None
+    tags: list[str] = Field(description="By rank.")
+
+
+class SimilarTag(Schema):
+    method: str
+    rank: int
+    tag: str
+    score: float
+
+
+@router.post("/datasets/{pk}/runs", response={201: RunProgress})
+def start_run(request: HttpRequest, pk: Id, body: NewRun) -> Status:
+    """Answers at once. Ask for the run until its state is done or failed."""
+    return Status(201, runs.start_run(editable(request, Dataset, pk), body.settings, user_of(request), body.name))
+
+
+@router.get("/runs", response=list[RunOut])
+@paged
+def list_runs(request: HttpRequest, dataset: int | None = Query(None, ge=1, le=LARGEST_ID)) -> QuerySet[Run]:  # type: ignore[type-arg]
+    visible = Run.objects.visible_to(request.user).select_related("owner", "dataset")
+    return visible.filter(dataset=dataset) if dataset else visible
+
+
+@router.get("/runs/{pk}", response=RunProgress)
+def get_run(request: HttpRequest, pk: Id) -> Run:
+    return viewable(request, Run, pk)
+
+
+@router.patch("/runs/{pk}", response=RunProgress)
+def rename_run(request: HttpRequest, pk: Id, body: Name) -> Run:
+    run = editable(request, Run, pk)
+    datasets.rename(run, body.name)
+    return run
+
+
+@router.delete("/runs/{pk}", response={204: None})
+def delete_run(request: HttpRequest, pk: Id) -> Status:
+    """Refused if a study uses it."""
+    runs.delete_run(editable(request, Run, pk), user_of(request))
+    return Status(204, None)
+
+
+@router.post("/runs/{pk}/cancel", response=RunProgress)
+def cancel_run(request: HttpRequest, pk: Id) -> Run:
+    runs.cancel_run(run := editable(request, Run, pk))
+    return run
+
+
+@router.post("/runs/{pk}/again", response=RunProgress)
+def run_again(request: HttpRequest, pk: Id) -> Run:
+    """Queue a failed or cancelled run anew."""
+    runs.run_again(run := editable(request, Run, pk))
+    return run
+
+
+@router.get("/runs/{pk}/summary", response=dict[str, Any])
+def get_summary(request: HttpRequest, pk: Id) -> dict[str, Any]:
+    """The run's summary.json: the settings as fitted, and the rows left out with their reasons."""
+    return _result(request, pk).summary
+
+
+@router.get("/runs/{pk}/tags", response=list[dict[str, Any]])
+@paged
+def list_tags(request: HttpRequest, pk: Id) -> list[dict[str, Any]]:
+    """The rows of tags.csv."""
+    return _result(request, pk).tags.to_dicts()
+
+
+@router.get("/runs/{pk}/clusters", response=list[ClusterOut])
+@paged
+def list_clusters(request: HttpRequest, pk: Id, method: str | None = None) -> list[dict[str, Any]]:
+    by_cluster = _result(request, pk).clusters.group_by("method", "cluster", maintain_order=True)
+    clusters = by_cluster.agg(pl.first("second_moment"), tags=pl.col("tag").sort_by("rank")).to_dicts()
+    return [cluster for cluster in clusters if method in (None, cluster["method"])]
+
+
+@router.get("/runs/{pk}/clusters/{method}/{cluster}/picture", openapi_extra=file_of("image/*"))
+def get_picture(request: HttpRequest, pk: Id, method: str, cluster: Id) -> HttpResponse:
+    from clustering.core.figures import PICTURE_TYPE, cluster_picture
+
+    return HttpResponse(cluster_picture(_result(request, pk), method, cluster), content_type=PICTURE_TYPE)
+
+
+@router.get("/runs/{pk}/similar", response=list[SimilarTag])
+def list_similar_tags(
+    request: HttpRequest,
+    pk: Id,
+    tag: str = Query(max_length=1000),  # type: ignore[type-arg]
+    top: int = Query(20, ge=1, le=1000),  # type: ignore[type-arg]
+) -> list[dict[str, Any]]:
+    """The `top` nearest tags by each method."""
+    return _result(request, pk).similar(tag, top).to_dicts()
+
+
+@router.get("/runs/{pk}/download", openapi_extra=file_of("application/zip"))
+def download_run(request: HttpRequest, pk: Id) -> HttpResponseBase:
+    """The folder that `tagstudy cluster` writes, report included."""
+    return zip_response(viewable(request, Run, pk).path(), f"run-{pk}")
+
+
+def _result(request: HttpRequest, pk: int) -> Clustering:
+    return viewable(request, Run, pk).result()
