@@ -7,12 +7,16 @@ from clustering.core.errors import InputError
 from evaluation.recruiters.base import Arrival, Exit, Outcome, Recruiter
 from evaluation.recruiters.link import LinkRecruiter
 from evaluation.recruiters.local import LocalRecruiter
+from evaluation.recruiters.mturk import MTurkRecruiter
+from evaluation.recruiters.prolific import ProlificRecruiter
 
 __all__ = ["Arrival", "Exit", "Outcome", "Recruiter", "recruiter_for"]
 
 _RECRUITERS: dict[str, Callable[[Mapping[str, Any]], Recruiter]] = {
     "local": lambda config: LocalRecruiter(),
     "link": LinkRecruiter,
+    "mturk": MTurkRecruiter,
+    "prolific": ProlificRecruiter,
 }
 
 
