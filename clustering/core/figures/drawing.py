@@ -24,6 +24,7 @@ from clustering.core.figures.style import MEDIA_TYPES, Panel, TagFigure, new_fig
 
 COLUMN_INCHES = (3.6, 2.4)  # One column of a paper, and 100 CSS pixels an inch on a phone.
 PICTURE_DPI = round(PICTURE_SIZE[0] / COLUMN_INCHES[0])
+THUMBNAIL_DPI = 180
 DOWNLOAD_TYPES = {**MEDIA_TYPES, "csv": "text/csv; charset=utf-8"}
 LIVE = "live"  # The gid of a part of a stage, such as a value axis, that the marks change.
 

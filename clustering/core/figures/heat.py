@@ -18,7 +18,7 @@ from clustering.core.figures.view import View
 # Darker is more, in grey too. The palest end is cut off, since it would vanish on land.
 HEAT = ListedColormap(colormaps["inferno_r"](np.linspace(0.12, 0.92, 48)))
 MAP_BOX = (0.42, 0.5, 3.12, 2.08)  # Left, bottom, width and height in inches.
-KEY_BOX = (1.8, 0.18, 1.6, 0.08)
+KEY_BOX = (1.75, 0.18, 1.6, 0.08)
 SMALLEST_CELL = 0.055  # Inches. Cells are drawn no smaller, so that a phone shows them.
 SQUARE = np.array([[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]])
 
@@ -71,9 +71,11 @@ def draw_key(page: Axes, box: tuple[float, float, float, float], value: str) -> 
 
 def number_key(page: Axes, box: tuple[float, float, float, float], top: float) -> None:
     left, bottom, width, _ = box
-    for along in (0, 0.5, 1) if top else ():
-        number = short_number(along**2 * top)
-        page.text(left + along * width, bottom - 0.11, number, size=SMALL_FONT_SIZE, color=INK, ha="center")
+    middle = float(f"{top / 4:.1g}")
+    # Half a user would be no help.
+    for value in () if not top else (0, top) if top.is_integer() and top < 4 else (0, middle, top):
+        along = left + width * np.sqrt(value / top)
+        page.text(along, bottom - 0.11, short_number(value), size=SMALL_FONT_SIZE, color=INK, ha="center")
 
 
 def draw_cells(page: Axes, ground: Ground, places: Places, top: float, *, equal_area: bool = False) -> None:

@@ -9,6 +9,7 @@ from clustering.core.errors import InputError
 if TYPE_CHECKING:
     from clustering.core.result import Clustering
 
+MOST_COMPARED = 8  # Tags in one figure: one for each colour.
 METHOD_NAMES = {
     "geo": "Geo",
     "temporal": "Temporal",

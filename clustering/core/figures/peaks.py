@@ -100,7 +100,7 @@ class PeakStage:
         share = share[shown]
         lon, lat = np.clip(places.lon[shown], view.west, view.east), np.clip(places.lat[shown], view.south, view.north)
         foot = ground.project(lon, lat)
-        rise = share * min(TALLEST, ((self.inches[1] - 0.27 - foot[:, 1]) / share).min())
+        rise = share * min(TALLEST, ((self.inches[1] - (0.29 if numbers else 0.18) - foot[:, 1]) / share).min())
         # A peak is as wide as its cell, within what a phone can show and what leaves the map in sight.
         cell = places.size[shown] / view.width * ground.width
         radius = np.clip(cell * 0.62, 0.04, 0.12) * (0.35 + 0.65 * np.sqrt(share))
@@ -109,9 +109,10 @@ class PeakStage:
         front = np.stack([x + radius * 0.15, y - radius * 0.5], axis=1)
         faces = [np.stack([apex, np.stack([x + side * radius, y], axis=1), front], axis=1) for side in (-1, 1)]
         colours = np.tile(FACES, (len(share), 1))
-        colours[:, 3] = np.repeat(np.minimum(1, 0.45 + 4 * share), 2)
+        colours[:, 3] = np.repeat(np.minimum(1, 0.6 + 4 * share), 2)
         triangles = np.stack(faces, axis=1).reshape(-1, 3, 2)
         page.add_collection(PolyCollection(triangles, facecolors=colours, linewidths=0), autolim=False)
         if numbers:
             top_x, top_y = apex[share.argmax()]
-            page.text(top_x, top_y + 0.02, f"{places.weight.max():.2g}", size=SMALL_FONT_SIZE, color=INK, ha="center")
+            label = page.text(top_x, top_y + 0.04, f"{places.weight.max():.2g}", size=SMALL_FONT_SIZE, color=INK)
+            label.set(ha="center", bbox={"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1})

@@ -78,7 +78,7 @@ class SeriesStage:
         return COLUMN_INCHES[0], self.height
 
     def build(self, figure: Panel) -> list[Axes]:
-        scale, left, bottom, gap = SCALES[self.scale], NUMBERED_LEFT if self.numbers else AXES_LEFT, 0.36, 0.12
+        scale, left, bottom, gap = SCALES[self.scale], NUMBERED_LEFT if self.numbers else AXES_LEFT, 0.36, 0.15
         step = (self.height - bottom - self.headroom + gap) / len(self.values)
         panels = []
         for row, value in enumerate(reversed(self.values)):

@@ -9,7 +9,7 @@ from clustering.core.counts import Counts
 from clustering.core.figures.drawing import Drawing
 from clustering.core.figures.members import heat
 from clustering.core.figures.series import SeriesStage, draw_bars, draw_compared, shade_gaps
-from clustering.core.figures.style import plain_text
+from clustering.core.figures.style import MUTED, plain_text
 from clustering.core.figures.subject import Subject, series_table
 from clustering.core.periods import PERIODS
 from clustering.core.vectors import corrected, covered, vectors
@@ -33,12 +33,13 @@ def tag_series(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
     raw = counts.by_bin["temporal"][rows].toarray()
     per_record = corrected(counts, "temporal", rows).toarray()
     normalised = vectors(counts, "temporal", norm, rows=rows).toarray()
-    values = ("Users", "Users per\n1,000 records", "Normalised")
+    values = ("Users", "Corrected", "Normalised")
 
     def marks(top: Axes, middle: Axes, bottom: Axes) -> None:
         draw_compared(top, raw, [_label(tag) for tag in tags])
         draw_compared(middle, per_record * 1000)
         draw_compared(bottom, normalised)
+        middle.text(1, 1.02, "users per 1,000 records", transform=middle.transAxes, size=6, color=MUTED, ha="right")
         shade_gaps(middle, covered(counts, "temporal"))
         shade_gaps(bottom, covered(counts, "temporal"))
 

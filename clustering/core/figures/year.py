@@ -13,7 +13,7 @@ from clustering.core.figures.style import INK, RED, Panel
 from clustering.core.figures.view import View
 
 MAPS, COLUMNS = 13, 4
-KEY_BOX = (5.5, 0.2, 1.5, 0.08)
+KEY_BOX = (5.45, 0.2, 1.5, 0.08)
 
 
 @dataclass(frozen=True)

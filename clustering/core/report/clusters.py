@@ -18,13 +18,15 @@ NOTEBOOK_CLUSTERS = 3
 
 def _context(clustering: "Clustering", most: int | None, advance: Callable[[float], None]) -> dict[str, Any]:
     """What the templates need, with up to `most` clusters of each method."""
-    from clustering.core.figures.outlines import CREDIT
+    from clustering.core.figures.catalogue import drawing
+    from clustering.core.figures.drawing import THUMBNAIL_DPI
 
     methods = {method: listing(clustering, method).slice(0, most).to_dicts() for method in clustering.methods}
     clusters = [cluster for rows in methods.values() for cluster in rows]
     for done, cluster in enumerate(clusters):
         advance(done / len(clusters))
-        cluster["picture"] = figures.cluster_picture(clustering, cluster["method"], cluster["cluster"])
+        drawn = drawing(clustering, "cluster", method=cluster["method"], cluster=cluster["cluster"])
+        cluster["picture"] = drawn.picture(THUMBNAIL_DPI)
     return {
         "clustering": clustering,
         "generated": clustering.generated,
@@ -33,7 +35,7 @@ def _context(clustering: "Clustering", most: int | None, advance: Callable[[floa
         "captions": CAPTIONS,
         "statistics": STATISTICS,
         "size": figures.PICTURE_SIZE,
-        "credit": CREDIT,
+        "credit": figures.CREDIT,
     }
 
 

@@ -1,0 +1,62 @@
+"""One cluster, and a method's clusters as they were judged."""
+
+import polars as pl
+from django.http import HttpResponse
+
+from clustering.core.figures.listing import CAPTIONS, METHOD_NAMES, STATISTICS, listing
+from clustering.explore.overlap import nearest_clusters
+from clustering.explore.plates import map_plate, plate, subject_of
+from clustering.explore.visit import Visit, run_page
+from tagstudy.web.paging import page_of
+
+
+@run_page
+def cluster(visit: Visit, method: str, cluster: int) -> HttpResponse:
+    clustering, subject = visit.clustering, {"method": method, "cluster": cluster}
+    clustering.members(method, cluster)  # Says so if there is no such cluster.
+    rows = clustering.clusters.filter(**subject)
+    about = clustering.tags.select("tag", "users", "photos", moment=_tag_moment(clustering.tags, method))
+    members = rows.select("rank", "tag").join(about, on="tag").sort("rank")
+
+    figures = [plate(visit, "cluster", "Picture", CAPTIONS[method], **subject)]
+    if method not in ("temporal", "motion") and "temporal" in clustering.methods:
+        caption = "Each thin line is a tag, corrected for how busy each period is. The thick line is their mean."
+        figures.append(plate(visit, "cluster-season", "Through the year", caption, **subject))
+    year = None
+    if method == "motion":
+        year = plate(visit, "cluster-year", "The year, for print", "Four weeks a map, on one colour scale.", **subject)
+    caption = "The mean of the tags' vectors. Each period shows the mean of their motion vectors."
+    return visit.render(
+        "cluster",
+        **subject,
+        name=METHOD_NAMES[method],
+        last=clustering.summary["clusters"][method],
+        leading=members["tag"].head(5).to_list(),
+        statistics={name: rows[key][0] for key, name in STATISTICS.items() if key in rows and rows[key].count()},
+        figures=figures,
+        map=map_plate(visit, "cluster-map", "Map", caption, plays=True, **subject),
+        year=year,
+        page=page_of(visit.request, members.to_dicts(), 100),
+        has_moments=members["moment"].count() > 0,
+        nearest=[row | {"name": METHOD_NAMES[row["method"]]} for row in nearest_clusters(clustering, method, cluster)],
+    )
+
+
+def _tag_moment(tags: pl.DataFrame, method: str) -> pl.Expr:
+    column = f"{method}_second_moment"
+    return pl.col(column) if column in tags.columns else pl.lit(None)
+
+
+@run_page
+def judged(visit: Visit) -> HttpResponse:
+    """The labels come in the address, from a study's results: this app knows nothing of studies."""
+    query = {key: visit.request.GET.get(key) for key in ("method", "yes", "no", "simulated")}
+    subject = subject_of(visit.request.GET)
+    numbers = listing(visit.clustering, subject["method"])["cluster"].to_list()
+    figures = [plate(visit, "top-clusters", "The top ten", "Each cluster's leading tags, and its label.", **query)]
+    if any(subject["relevant"].get(number) is False for number in numbers):
+        caption = "The first clusters, by peakiness, that were judged not relevant."
+        figures.append(plate(visit, "not-relevant", "Judged not relevant", caption, **query))
+    label = visit.request.GET.get("label", "")[:200]
+    name = METHOD_NAMES[subject["method"]]
+    return visit.render("judged", figures=figures, name=name, label=label, simulated=subject["simulated"])

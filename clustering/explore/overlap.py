@@ -1,0 +1,46 @@
+"""How alike two sets of clusters are, by the tags that they share."""
+
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from clustering.core.figures.listing import listing
+
+if TYPE_CHECKING:
+    from clustering.core.result import Clustering
+
+
+def overlaps(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
+    """`cluster, method, other, shared, overlap` (Jaccard) for clusters that share a tag, best first.
+
+    Both are frames of clusters.csv; `ours` holds one method, and `method` is the other's.
+    """
+    left = ours.select("cluster", "tag", size=pl.len().over("cluster"))
+    right = theirs.select("method", "tag", other="cluster", other_size=pl.len().over("method", "cluster"))
+    pairs = left.join(right, on="tag").group_by("cluster", "method", "other", "size", "other_size").len("shared")
+    pairs = pairs.with_columns(overlap=pl.col("shared") / (pl.col("size") + pl.col("other_size") - pl.col("shared")))
+    return pairs.drop("size", "other_size").sort("overlap", "cluster", "other", descending=[True, False, False])
+
+
+def nearest_clusters(clustering: "Clustering", method: str, cluster: int, most: int = 3) -> list[dict[str, Any]]:
+    """Up to `most` clusters of each other method, with their tags."""
+    clusters = clustering.clusters
+    found = overlaps(clusters.filter(method=method, cluster=cluster), clusters.filter(pl.col("method") != method))
+    rows = [row for other in clustering.methods for row in found.filter(method=other).head(most).to_dicts()]
+    return [row | {"tags": clustering.members(row["method"], row["other"])} for row in rows]
+
+
+def adjusted_rand(ours: pl.DataFrame, theirs: pl.DataFrame) -> tuple[int, float | None]:
+    """How many tags two clusterings share, and on those their adjusted Rand index: 1 if equal, 0 by chance."""
+    from sklearn.metrics import adjusted_rand_score
+
+    both = ours.select("tag", "cluster").join(theirs.select("tag", other="cluster"), on="tag")
+    return len(both), adjusted_rand_score(both["cluster"], both["other"]) if len(both) > 1 else None
+
+
+def best_matches(ours: "Clustering", theirs: "Clustering", method: str) -> pl.DataFrame:
+    """Our listing, with each cluster's most alike `other` cluster, their `overlap` and its `other_tags`."""
+    found = overlaps(ours.clusters.filter(method=method), theirs.clusters.filter(method=method))
+    best = found.unique("cluster", keep="first", maintain_order=True).drop("method")
+    others = listing(theirs, method).select(other="cluster", other_tags="tags")
+    return listing(ours, method).join(best.join(others, on="other"), on="cluster", how="left").sort("cluster")

@@ -1,0 +1,143 @@
+"""A run as a whole: its clusters, its data, and how it differs from another run."""
+
+from typing import Any
+
+import polars as pl
+from django import forms
+from django.http import HttpResponse
+
+from clustering.core.figures import CREDIT
+from clustering.core.figures.listing import CAPTIONS, METHOD_NAMES, STATISTICS, listing, overall_figures
+from clustering.core.settings import RunSettings
+from clustering.core.tags import fold
+from clustering.explore.overlap import adjusted_rand, best_matches
+from clustering.explore.plates import map_plate, plate, whole_number
+from clustering.explore.visit import Visit, run_page
+from clustering.models import Run
+from tagstudy.accounts.access import viewable
+from tagstudy.web.paging import page_of
+
+CLUSTERS_A_PAGE = 60
+RUNS_OFFERED = 100
+TITLES = {
+    "coverage": "Coverage",
+    "users-per-period": "Users per period",
+    "cluster-choice": "Why this number of clusters",
+    "tag-choice": "Why this vocabulary size",
+}
+STABILITY = "How much of each cluster comes back with other seeds, and with half of the users. 1 is all of it."
+
+
+class Filters(forms.Form):
+    holds = forms.CharField(label="A tag contains", required=False, max_length=200)
+    least_tags = forms.IntegerField(label="Tags, at least", required=False, min_value=1, max_value=10**6)
+    least_moment = forms.FloatField(label="Moment, at least", required=False, min_value=0, max_value=1)
+    order = forms.ChoiceField(label="Order by", required=False)
+
+    def __init__(self, query: Any, statistics: dict[str, str]) -> None:
+        super().__init__(query)
+        orders = {"": statistics.get("second_moment", "Weight of ties"), **statistics, "size": "Number of tags"}
+        self.fields["order"].choices = [order for order in orders.items() if order[0] != "second_moment"]  # type: ignore[attr-defined]
+        if "second_moment" not in statistics:
+            del self.fields["least_moment"]
+
+    def apply(self, clusters: pl.DataFrame) -> pl.DataFrame:
+        self.is_valid()  # A field in error says so, and filters nothing.
+        given = self.cleaned_data
+        if text := given.get("holds"):
+            holds = pl.element().str.contains(fold(text), literal=True)
+            clusters = clusters.filter(pl.col("tags").list.eval(holds).list.any())
+        for field, column in (("least_tags", "size"), ("least_moment", "second_moment")):
+            if given.get(field):
+                clusters = clusters.filter(pl.col(column) >= given[field])
+        if order := given.get("order"):
+            clusters = clusters.sort(order, descending=True, nulls_last=True, maintain_order=True)
+        return clusters
+
+
+def _overall(visit: Visit, *names: str) -> list[dict[str, Any]]:
+    captions = overall_figures(visit.clustering)
+    return [plate(visit, name, TITLES[name], captions[name]) for name in names if name in captions]
+
+
+@run_page
+def overview(visit: Visit) -> HttpResponse:
+    clustering, query = visit.clustering, visit.request.GET
+    method = query.get("method") or clustering.methods[0]
+    clusters = listing(clustering, method)
+    statistics = {key: name for key, name in STATISTICS.items() if key in clusters.columns and clusters[key].count()}
+    filters = Filters(query, statistics)
+    page = page_of(visit.request, filters.apply(clusters).to_dicts(), CLUSTERS_A_PAGE)
+    statistic = order if (order := filters.cleaned_data.get("order")) in statistics else "second_moment"
+    for cluster in page:
+        cluster["picture"] = visit.url("picture", "cluster", method=method, cluster=cluster["cluster"], small=1)
+        cluster["statistic"] = cluster[statistic]
+    return visit.render(
+        "overview",
+        method=method,
+        name=METHOD_NAMES[method],
+        caption=CAPTIONS[method],
+        methods=[(each, METHOD_NAMES[each], count) for each, count in clustering.summary["clusters"].items()],
+        statistic=STATISTICS[statistic],
+        filters=filters,
+        page=page,
+        top=plate(visit, "top-clusters", "The top ten as a figure", "", method=method),
+        figures=_overall(visit, "coverage", "users-per-period"),
+    )
+
+
+def _settings(*chosen: RunSettings) -> list[tuple[str | None, list[Any]]]:
+    return [(field.title, [getattr(each, name) for each in chosen]) for name, field in RunSettings.model_fields.items()]
+
+
+@run_page
+def data(visit: Visit) -> HttpResponse:
+    clustering = visit.clustering
+    checks = _overall(visit, "cluster-choice", "tag-choice")
+    if clustering.settings.stability:
+        titles = {method: f"Stability: {METHOD_NAMES[method].lower()}" for method in clustering.methods}
+        checks += [plate(visit, "stability", title, STABILITY, method=method) for method, title in titles.items()]
+    return visit.render(
+        "data",
+        map=map_plate(visit, "coverage", "Coverage", overall_figures(clustering).get("coverage", ""), plays=False),
+        figures=_overall(visit, "users-per-period"),
+        checks=checks,
+        credit=CREDIT,
+        settings=_settings(clustering.settings),
+    )
+
+
+@run_page
+def compare(visit: Visit) -> HttpResponse:
+    request, ours = visit.request, visit.clustering
+    finished = Run.objects.filter(state=Run.State.DONE).select_related("dataset")
+    offered = finished.visible_to(request.user).exclude(pk=visit.run.pk)[:RUNS_OFFERED]
+    others = sorted(offered, key=lambda run: run.dataset_id != visit.run.dataset_id)
+    if not (chosen := request.GET.get("with")):
+        return visit.render("compare_runs", others=others)
+    other = viewable(request, finished, whole_number(chosen, "the other run"))
+    theirs = other.result()
+    methods = [method for method in ours.methods if method in theirs.methods]
+    agreement = [
+        (
+            method,
+            METHOD_NAMES[method],
+            [each.summary["clusters"][method] for each in (ours, theirs)],
+            *adjusted_rand(ours.clusters.filter(method=method), theirs.clusters.filter(method=method)),
+        )
+        for method in methods
+    ]
+    method = request.GET.get("method") or next(iter(methods), None)
+    sizes = [
+        (title, [each.summary[key] for each in (ours, theirs)])
+        for key, title in (("rows_used", "Records used"), ("users", "Users"))
+    ]
+    return visit.render(
+        "compare_runs",
+        others=others if other in others else [other, *others],
+        other=other,
+        differences=[row for row in sizes + _settings(ours.settings, theirs.settings) if row[1][0] != row[1][1]],
+        agreement=agreement,
+        method=method,
+        page=page_of(request, best_matches(ours, theirs, method).to_dicts() if method else [], CLUSTERS_A_PAGE),
+    )

@@ -1,0 +1,122 @@
+"""Finding tags, one tag, and several side by side."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from django.http import HttpResponse, JsonResponse
+
+from clustering.core.figures.listing import METHOD_NAMES, MOST_COMPARED
+from clustering.core.tags import fold
+from clustering.explore.plates import map_plate, plate
+from clustering.explore.visit import Visit, run_page
+from tagstudy.web.paging import page_of
+
+if TYPE_CHECKING:
+    from clustering.core.counts import Counts
+
+MATCHES = 10
+GRAPH_SCORES = {"cooccurrence": "Records", "mutual_information": "Score"}
+
+
+def matching_tags(counts: "Counts", text: str) -> list[dict[str, Any]]:
+    """The tag itself, tags that start with the text, tags that contain it, or failing those the nearest spellings."""
+    wanted = fold(text.strip())
+    found = [tag for tag in counts.tags if wanted in tag] if wanted else []
+    found.sort(key=lambda tag: (tag != wanted, not tag.startswith(wanted)))
+    found = found[:MATCHES] or counts.nearest_spellings(wanted, MATCHES)
+    return [
+        {"tag": tag, "users": int(users)} for tag, users in zip(found, counts.users[counts.index(found)], strict=True)
+    ]
+
+
+@run_page
+def search(visit: Visit) -> HttpResponse:
+    return JsonResponse({"matches": matching_tags(visit.clustering.counts, visit.request.GET.get("q", ""))})
+
+
+@run_page
+def tags(visit: Visit) -> HttpResponse:
+    counts = visit.clustering.counts
+    asked = list(dict.fromkeys(fold(tag.strip()) for tag in visit.request.GET.getlist("tag") if tag.strip()))
+    known = [tag for tag in asked if tag in counts][:MOST_COMPARED]
+    if unknown := next((tag for tag in asked if tag not in counts), None):
+        near = {row["tag"]: visit.url("tag", tag=[*known, row["tag"]]) for row in matching_tags(counts, unknown)}
+        return visit.render("unknown_tag", status=404, unknown=unknown, near=near, chosen=known)
+    if not known:
+        page = page_of(visit.request, range(len(counts.tags)), 100)
+        rows = visit.clustering.tags.slice(page.start_index() - 1, len(page)).to_dicts()
+        return visit.render("tags", page=page, rows=rows)
+    return _one(visit, known[0]) if len(known) == 1 else _several(visit, known)
+
+
+def _time_figures(visit: Visit, chosen: list[str]) -> list[dict[str, Any]]:
+    if not visit.clustering.counts.photos_per["temporal"].any():
+        return []
+    caption = "Users in each two-week period; the same, divided by the period's records; and that, scaled to length 1."
+    return [
+        plate(visit, "tag-series", "Through the year", caption, tag=chosen),
+        plate(visit, "tag-weekday", "Through the week", "", tag=chosen),
+        plate(visit, "tag-hour", "Through the day", "By the clock as the records give it.", tag=chosen),
+    ]
+
+
+def _about(visit: Visit, tag: str) -> dict[str, Any]:
+    """The tag's row of tags.csv, and its `cluster` in each method (None where it has none)."""
+    clustering = visit.clustering
+    numbers = dict(clustering.clusters.filter(tag=tag).select("method", "cluster").iter_rows())
+    clusters = {method: numbers.get(method) for method in clustering.methods}
+    return clustering.tags.row(int(clustering.counts.index([tag])[0]), named=True) | {"clusters": clusters}
+
+
+def _one(visit: Visit, tag: str) -> HttpResponse:
+    about, similar = _about(visit, tag), visit.clustering.similar(tag)
+    neighbours = [
+        {
+            "method": method,
+            "name": METHOD_NAMES[method],
+            "cluster": cluster,
+            "measure": GRAPH_SCORES.get(method, "Distance"),
+            "rows": [
+                (other, _score(method, score))
+                for other, score in similar.filter(method=method).select("tag", "score").iter_rows()
+            ],
+        }
+        for method, cluster in about["clusters"].items()
+    ]
+    return visit.render(
+        "tag",
+        tag=about,
+        chosen=[tag],
+        map=map_plate(visit, "tag-map", "Where", "Users of the tag in each cell.", plays=True, tag=tag),
+        figures=_time_figures(visit, [tag]),
+        neighbours=neighbours,
+    )
+
+
+def _score(method: str, score: float) -> str:
+    if np.isnan(score):
+        return "–"
+    return format(score, {"cooccurrence": ",.0f", "mutual_information": ".3g"}.get(method, ".3f"))
+
+
+def _several(visit: Visit, chosen: list[str]) -> HttpResponse:
+    clustering = visit.clustering
+    rows = clustering.counts.index(chosen)
+    scores = {
+        method: [clustering.similarity.scores(method, row)[rows] for row in rows] for method in clustering.methods
+    }
+    pairs = [
+        (chosen[first], chosen[second], [_score(method, scores[method][first][second]) for method in scores])
+        for first, second in zip(*np.triu_indices(len(chosen), 1), strict=True)
+    ]
+    without = {tag: visit.url("tag", tag=[other for other in chosen if other != tag]) for tag in chosen}
+    return visit.render(
+        "compare_tags",
+        chosen=chosen,
+        full=len(chosen) == MOST_COMPARED,
+        tags=[_about(visit, tag) | {"without": without[tag]} for tag in chosen],
+        methods=[(METHOD_NAMES[method], GRAPH_SCORES.get(method, "Distance")) for method in clustering.methods],
+        pairs=pairs,
+        maps=[plate(visit, "tag-map", tag, "", tag=tag) for tag in chosen if clustering.counts.cells.height],
+        figures=_time_figures(visit, chosen),
+    )
