@@ -8,9 +8,10 @@ from django.utils import timezone
 from clustering.core.errors import InputError
 from evaluation.judging.forming import form_batch
 from evaluation.judging.leases import batch_in_hand, expire_leases, lease_end, renew_lease, return_batch
-from evaluation.judging.locking import change, changing_judge, writing
+from evaluation.judging.locking import changing_judge, writing
 from evaluation.judging.places import Answer, emptiest_items, load_places, shift_places, store_answers, store_places
-from evaluation.judging.stopping import label
+from evaluation.judging.rows import change
+from evaluation.judging.stopping import QUICK_FIT, label, refit
 from evaluation.judging.votes import COUNTED, seat
 from evaluation.models import Assignment, Judge, Study
 from evaluation.protocol import CHOICES
@@ -93,6 +94,7 @@ def submit_batch(
         following = _lease_batch(judge, None) if take_next else None
     for field in ("state", "late", "held", "answers", "submitted_at", "seconds"):
         setattr(assignment, field, getattr(current, field))
+    refit(judge.study, most_votes=QUICK_FIT)
     return following
 
 
@@ -173,4 +175,5 @@ def _store_batch(assignment: Assignment, answers: dict[str, str], seconds: float
         items_sent=judge.items_sent + size,
         seconds_worked=judge.seconds_worked + seconds,
         dropped_out=False,
+        finished_at=None,
     )

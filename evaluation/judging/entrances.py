@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from clustering.core.errors import InputError
-from evaluation.judging.locking import change, changing_study
+from evaluation.judging.locking import changing_study
+from evaluation.judging.rows import change
 from evaluation.models import Entrance, Study
 
 MOST_LINKS_AT_ONCE = 10_000

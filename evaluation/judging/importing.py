@@ -10,7 +10,7 @@ from clustering.core.errors import InputError
 from evaluation.judging.joining import LONGEST_ID, known_judge
 from evaluation.judging.leases import batch_in_hand
 from evaluation.judging.locking import changing_study, record
-from evaluation.judging.places import Answer, load_places, store_answers, store_places
+from evaluation.judging.places import Answer, load_places, select_by_ids, store_answers, store_places
 from evaluation.judging.stopping import label
 from evaluation.judging.votes import COUNTED, seat
 from evaluation.models import Entrance, Judge, Study
@@ -63,13 +63,13 @@ def _judge(entrance: Entrance, external_id: str, arms: set[str]) -> Judge:
 
 def _store_votes(study: Study, judge: Judge, votes: list[ImportedVote]) -> Counter[str]:
     places = load_places(judge.arm, {vote.item_id for vote in votes})
-    ours = set(study.items.filter(pk__in=places).values_list("pk", flat=True))
+    owners = dict(select_by_ids("SELECT id, study_id FROM evaluation_item WHERE id IN ({ids})", [], places))
     answered = set(judge.judgments.filter(showing=0).values_list("item_id", flat=True))
     if unsent := batch_in_hand(judge):
         answered.update(unsent.vote_ids)
     rows = []
     for vote in votes:
-        if vote.item_id not in ours:
+        if owners.get(vote.item_id) != study.pk:
             raise InputError(f"The study has no item {vote.item_id} in a {judge.arm} arm. Check the mapping.")
         if vote.choice not in CHOICES:
             raise InputError(f"{vote.choice!r} is not a choice. Map it to one of {', '.join(CHOICES)}.")

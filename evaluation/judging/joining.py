@@ -10,8 +10,9 @@ from django.utils.crypto import salted_hmac
 
 from clustering.core.errors import InputError
 from evaluation.judging.leases import expire_leases
-from evaluation.judging.locking import change, changing_study
+from evaluation.judging.locking import changing_study
 from evaluation.judging.places import has_open_item
+from evaluation.judging.rows import change
 from evaluation.models import Entrance, Judge, Study
 from evaluation.models.people import new_key
 

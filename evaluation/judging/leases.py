@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from evaluation.judging.locking import change, changing_study
+from evaluation.judging.locking import changing_study
 from evaluation.judging.places import load_places, shift_places
+from evaluation.judging.rows import change, fetch_one
 from evaluation.models import Assignment, Judge, Study
 
 
@@ -15,10 +16,11 @@ def lease_end(study: Study) -> datetime:
 
 def batch_in_hand(judge: Judge) -> Assignment | None:
     """The judge's unsent batch. They have one at most, and get no other until it is sent."""
-    for assignment in Assignment.objects.filter(judge=judge, submitted_at__isnull=True):
-        assignment.judge = judge
-        return assignment
-    return None
+    found = fetch_one((Assignment,), "evaluation_assignment WHERE judge_id = %s AND submitted_at IS NULL", [judge.pk])
+    if found is None:
+        return None
+    found[0].judge = judge
+    return found[0]
 
 
 def end_lease(assignment: Assignment, state: str) -> None:

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from clustering.core.errors import InputError
 from evaluation.judging.leases import end_lease
-from evaluation.judging.locking import change, changing_study, record
+from evaluation.judging.locking import changing_study, record
+from evaluation.judging.rows import change
 from evaluation.judging.stopping import forget_fit, relabel
 from evaluation.models import Assignment, Item, Panel, Study
 from evaluation.protocol import MAX_JUDGES

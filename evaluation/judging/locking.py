@@ -4,26 +4,33 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
+from django.conf import settings
 from django.db import connection, transaction
 
 from evaluation.models import Event, Judge, Study
 from tagstudy.accounts import audit
+
+# A hook that runs on commit is outside the transaction but inside its turn, and must not queue behind itself.
+_has_turn = ContextVar("has_turn", default=False)
 
 
 @contextmanager
 def _turn_to_write() -> Iterator[None]:
     """Queue SQLite's writers in the kernel, which wakes the next at once. SQLite itself sleeps and tries again."""
     # Inside a transaction we hold SQLite's lock already, and the head of the queue may be waiting for it.
-    if connection.vendor != "sqlite" or connection.in_atomic_block or connection.is_in_memory_db():  # type: ignore[attr-defined]
+    if connection.vendor != "sqlite" or connection.in_atomic_block or _has_turn.get():
         yield
         return
-    queue = os.open(f"{connection.settings_dict['NAME']}-queue", os.O_CREAT | os.O_RDWR, 0o600)
+    queue = os.open(settings.HOME / "writers.lock", os.O_CREAT | os.O_RDWR, 0o600)
+    _has_turn.set(True)
     try:
         fcntl.flock(queue, fcntl.LOCK_EX)
         yield
     finally:
+        _has_turn.set(False)
         os.close(queue)
 
 
@@ -60,13 +67,6 @@ def changing_judge(judge: Judge) -> Iterator[None]:
             *flags, judge.batches_sent, judge.items_sent, judge.seconds_worked = cursor.fetchone()
         judge.confirmed, judge.released, judge.dropped_out, judge.left_out, judge.erased = map(bool, flags)
         yield
-
-
-def change(row: Any, **values: Any) -> None:
-    """Set these fields, on the object and in the database, and leave its other fields alone."""
-    type(row).objects.filter(pk=row.pk).update(**values)
-    for name, value in values.items():
-        setattr(row, name, value)
 
 
 def record(study: Study, kind: str, user: Any, *, note: str = "", **details: Any) -> None:

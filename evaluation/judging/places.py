@@ -15,6 +15,7 @@ from evaluation.models import Judge
 from evaluation.stats.labels import YES_CHOICES
 
 IDS_PER_QUERY = 900
+ROWS_PER_STATEMENT = 100
 
 
 @dataclass(slots=True)
@@ -73,11 +74,11 @@ def load_places(arm: str, item_ids: Collection[int]) -> dict[int, Places]:
 
 
 def store_places(places: Iterable[Places]) -> None:
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            "UPDATE evaluation_panel SET taken = %s, counted = %s, yes = %s, relevant = %s, stopped = %s WHERE id = %s",
-            [(each.taken, each.counted, each.yes, each.relevant, each.stopped, each.pk) for each in places],
-        )
+    _execute_with_rows(
+        "UPDATE evaluation_panel SET taken = column2, counted = column3, yes = column4,"
+        " relevant = CAST(column5 AS BOOLEAN), stopped = column6 FROM (VALUES {rows}) AS changed WHERE id = column1",
+        [(each.pk, each.taken, each.counted, each.yes, each.relevant, each.stopped) for each in places],
+    )
 
 
 def shift_places(arm: str, item_ids: Collection[int], by: int) -> None:
@@ -120,11 +121,18 @@ def has_open_item(study_id: int, arm: str) -> bool:
 
 
 def store_answers(judge: Judge, assignment_id: int | None, answers: Iterable[Answer]) -> None:
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    shared = (judge.study_id, judge.pk, assignment_id, connection.ops.adapt_datetimefield_value(timezone.now()))
+    _execute_with_rows(
+        "INSERT INTO evaluation_judgment"
+        " (study_id, judge_id, assignment_id, created_at, item_id, choice, status, showing, seconds) VALUES {rows}",
+        [(*shared, *answer) for answer in answers],
+    )
+
+
+def _execute_with_rows(sql: str, rows: Sequence[tuple]) -> None:
+    """One statement for many rows. `executemany` would give other threads a turn after each, while we hold the lock."""
     with connection.cursor() as cursor:
-        cursor.executemany(
-            "INSERT INTO evaluation_judgment"
-            " (study_id, judge_id, assignment_id, created_at, item_id, choice, status, showing, seconds)"
-            " VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)",
-            [(judge.study_id, judge.pk, assignment_id, now, *answer) for answer in answers],
-        )
+        for start in range(0, len(rows), ROWS_PER_STATEMENT):
+            piece = rows[start : start + ROWS_PER_STATEMENT]
+            marks = f"({', '.join(['%s'] * len(piece[0]))})"
+            cursor.execute(sql.format(rows=", ".join([marks] * len(piece))), [value for row in piece for value in row])

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from evaluation.judging.batches import Incomplete
-from evaluation.judging.locking import change, changing_judge
+from evaluation.judging.locking import changing_judge
+from evaluation.judging.rows import change
 from evaluation.models import Item, Judge, Judgment, Study
 
 

@@ -5,7 +5,8 @@ from typing import Any
 from django.db.models import Q
 
 from clustering.core.errors import InputError
-from evaluation.judging.locking import change, changing_judge, changing_study, record
+from evaluation.judging.locking import changing_judge, changing_study, record
+from evaluation.judging.rows import change
 from evaluation.judging.signals import judge_erased
 from evaluation.judging.standing import withdraw_votes
 from evaluation.models import Entrance, Judge, Study

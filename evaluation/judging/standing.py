@@ -4,8 +4,9 @@ from collections import defaultdict
 from typing import Any
 
 from evaluation.judging.leases import return_batch
-from evaluation.judging.locking import change, changing_judge, record
+from evaluation.judging.locking import changing_judge, record
 from evaluation.judging.places import IDS_PER_QUERY, load_places, store_places
+from evaluation.judging.rows import change
 from evaluation.judging.stopping import forget_fit, label
 from evaluation.judging.votes import COUNTED, LEFT_OUT, PROVISIONAL, UNCONFIRMED, seat, unseat
 from evaluation.models import Judge, Judgment

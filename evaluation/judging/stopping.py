@@ -5,13 +5,16 @@ from collections.abc import Collection
 from functools import lru_cache
 
 import polars as pl
-from django.db.models import Sum
 
 from evaluation.judging.locking import writing
 from evaluation.judging.places import Places, load_places, select_by_ids, store_places
 from evaluation.models import Judgment, StoppingFit, Study
 from evaluation.stats.labels import YES_CHOICES, is_relevant
 from evaluation.stats.stopping import Predictor, exact_label, fit_predictor, refit_is_due, settled_label
+
+# Up to this many votes, the submission that makes a fit due also makes it: the early fits save the most, and the worker
+# may be busy with a run. Larger fits would keep that judge waiting, and are left to the worker.
+QUICK_FIT = 10_000
 
 
 def label(study: Study, arm: str, items: Collection[Places]) -> None:
@@ -42,25 +45,29 @@ def relabel(study: Study, **which: object) -> None:
         store_places(places)
 
 
-def refit(study: Study) -> bool:
-    """Let predictive stopping learn from the votes so far, if enough are new. Judges don't wait for it."""
+def refit(study: Study, *, most_votes: int | None = None) -> bool:
+    """Let predictive stopping learn from the votes so far, if enough are new. No lock is held while it learns."""
     protocol = study.protocol
     if protocol.stop != "predictive":
         return False
-    counted = study.panels.aggregate(votes=Sum("counted", default=0))["votes"]
     fitted_on = StoppingFit.objects.filter(study=study).values_list("votes", flat=True).first() or 0
-    if not refit_is_due(counted, fitted_on):
+    if most_votes and not refit_is_due(most_votes, fitted_on):
+        return False
+    stored = study.judgments.values("pk")[:most_votes].count()
+    if stored == most_votes or not refit_is_due(stored, fitted_on):
         return False
     rows = (
         study.judgments.filter(status=Judgment.Status.COUNTED)
         .order_by("pk")
         .values_list("judge__arm", "item__question", "item__cluster__method", "item_id", "judge_id", "choice")
     )
+    if not rows:
+        return False
     columns = ["arm", "question", "method", "cluster", "judge", "choice"]
     votes = pl.DataFrame(list(rows), schema=columns, orient="row").cast(pl.String)
     predictor = fit_predictor(votes, protocol.judges, protocol.agreement).model_dump_json()
     with writing():
-        StoppingFit.objects.update_or_create(study=study, defaults={"votes": counted, "predictor": predictor})
+        StoppingFit.objects.update_or_create(study=study, defaults={"votes": stored, "predictor": predictor})
     return True
 
 

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from evaluation.judging.tokens import sign, unsign
+from evaluation.judging.tokens import judge_of, sign, unsign
 from evaluation.models import Judge, Study
 from evaluation.protocol import CHOICES
 from evaluation.recruiters import Recruiter
@@ -88,10 +88,8 @@ def by_token(*methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def authorised(request: HttpRequest, token: str, **route: Any) -> HttpResponse:
-            judges = Judge.objects.select_related("study", "entrance")
-            try:
-                judge = judges.get(key=unsign("judge", token), erased=False)
-            except Judge.DoesNotExist:
+            judge = judge_of(token)
+            if judge is None:
                 return unknown_link()
             work_url = request.path[: request.path.index(token)] + token + "/"
             return view(Visit(request, judge, judge.entrance.way_in, work_url), **route)

@@ -135,7 +135,10 @@ function saveAsYouGo(form) {
 function guardSending(form, items, save) {
   const trouble = document.getElementById("trouble");
   let cleared = false;
-  form.addEventListener("change", ({ target }) => target.closest(".item").classList.remove("missing"));
+  form.addEventListener("change", ({ target }) => {
+    target.closest(".item").classList.remove("missing");
+    if (items.every(chosen)) for (const notice of document.querySelectorAll(".notice.error")) notice.hidden = true;
+  });
   form.addEventListener("submit", async (event) => {
     const button = event.submitter;
     if (cleared || button?.value === "leave") return;

@@ -6,7 +6,6 @@ from evaluation.judging.batches import submit_batch, take_batch
 from evaluation.judging.joining import NoWork
 from evaluation.judging.lifecycle import add_judges
 from evaluation.judging.standing import leave_out
-from evaluation.judging.stopping import refit
 from evaluation.models import StoppingFit
 from tests.support.judging import check_books, judge_everything, labels, make_study, new_judge, send, statuses
 
@@ -50,7 +49,6 @@ def test_predictive_stopping_learns_and_gets_the_labels_for_far_fewer_votes():
         batch = take_batch(new_judge(study), rng=rng)
         says_yes = [rng.random() < (0.99 if truth[item_id] else 0.1) for item_id in batch.item_ids]
         submit_batch(batch, {n: "specific" if yes else "none" for n, yes in enumerate(says_yes, 1)})
-        refit(study)
     assert dict(study.panels.values_list("item_id", "relevant")) == truth
     assert StoppingFit.objects.filter(study=study).exists()
     assert study.judgments.count() < 20 * 16 + 20 * 5  # the least that exact stopping could ask

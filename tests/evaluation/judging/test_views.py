@@ -113,6 +113,13 @@ def test_a_judge_can_stop_and_hold_no_place_and_then_judge_more(then, votes):
     check_books(study)
 
 
+def test_going_back_to_send_a_batch_after_stopping_goes_on_to_the_next():
+    browser = at_batch(make_study(batch_size=2))
+    form = browser.form()
+    browser.press(then="leave")
+    assert browser.go(*form).heading == "Batch 2"
+
+
 def test_a_form_sent_after_its_lease_is_taken():
     study = make_study()
     browser = at_batch(study)
