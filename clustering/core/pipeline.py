@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from clustering.core.analysis import analyse
-from clustering.core.counting.buckets import shard_folder
+from clustering.core.counting.buckets import BUCKETS, buckets_in, shard_folder
 from clustering.core.counting.merge import merge_tables
 from clustering.core.counting.plan import COMMON, Plan
-from clustering.core.counting.shard import tally_shard
-from clustering.core.counting.split import split_records
+from clustering.core.counting.shard import tally_buckets
+from clustering.core.counting.split import split
 from clustering.core.counts import COUNTS_FILES, Counts, Tables, from_arrays, save_arrays, to_arrays
 from clustering.core.errors import InputError
 from clustering.core.progress import STAGES, Progress, Stages
-from clustering.core.reading import ReadOptions, Sources, open_records
+from clustering.core.reading import ReadOptions, Records, Sources, open_records
 from clustering.core.result import FORMAT, Clustering
 from clustering.core.run_folder import SUMMARY_FILE, publish, scratch_in
 from clustering.core.settings import RunSettings, counts_key
@@ -56,13 +56,29 @@ def cluster_records(
         stages = Stages(progress)
         counts = _reusable(out, settings, fingerprint)
         if is_new := counts is None:
-            plan = split_records(records, scratch, settings, progress=progress)
-            stages.seconds |= plan.seconds
-            with stages.stage("count") as advance:
-                counts = merge_tables(plan, [tally_shard(scratch, 0, advance)])
+            counts = _count(records, scratch, settings, stages)
             counts = replace(counts, origin=counts.origin | {"fingerprint": fingerprint})
         assert counts is not None
         return _finish(counts, scratch, out, settings, stages, generated=generated, save_counts=is_new)
+
+
+def _count(records: Records, work: Path, settings: RunSettings, stages: Stages) -> Counts:
+    buckets = buckets_in(work, 1)
+    plan = split(records, buckets, settings, stages)
+    with stages.stage("count") as advance:
+        return merge_tables(plan, [tally_buckets(plan, buckets, advance)])
+
+
+def split_records(
+    records: Records, work: Path, settings: RunSettings, *, shards: int = 1, progress: Progress | None = None
+) -> Plan:
+    """Write `work/common/`, and a `shard_folder` for each of the plan's shards, of which there are at most 64."""
+    buckets = buckets_in(work, min(shards, BUCKETS))
+    plan = split(records, buckets, settings, Stages(progress))
+    for bucket in buckets:
+        bucket.spill()
+    plan.save(work)
+    return plan
 
 
 def shard_file(work: Path, shard: int) -> Path:
@@ -72,8 +88,10 @@ def shard_file(work: Path, shard: int) -> Path:
 def count_shard(work: Path, shard: int, *, progress: Progress | None = None) -> Path:
     """From `work/common/` and `shard_folder`, write `shard_file`."""
     with Stages(progress).stage("count") as advance:
+        plan = Plan.load(work)
+        tables = tally_buckets(plan, buckets_in(work, plan.shards)[shard :: plan.shards], advance)
         unfinished = work / f"unfinished-{shard}.npz"
-        save_arrays(unfinished, to_arrays(tally_shard(work, shard, advance)))
+        save_arrays(unfinished, to_arrays(tables))
         return unfinished.replace(shard_file(work, shard))
 
 

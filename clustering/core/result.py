@@ -1,6 +1,7 @@
 """A finished run, as its folder holds it."""
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,8 @@ from clustering.core.similarity import Similarity
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from clustering.core.suggest import Suggester
 
 FORMAT = 1
 COLUMN_TYPES = {"method": pl.String, "tag": pl.String} | dict.fromkeys(
@@ -91,6 +94,24 @@ class Clustering:
         ]
         schema = {"method": pl.String, "rank": pl.Int64, "tag": pl.String, "score": pl.Float64}
         return pl.DataFrame(found, schema=schema, orient="row")
+
+    @cached_property
+    def suggester(self) -> "Suggester":
+        from clustering.core.suggest import Suggester
+
+        return Suggester(self.counts, self.settings)
+
+    def suggest(
+        self,
+        tags: Iterable[str] = (),
+        *,
+        lat: float | None = None,
+        lon: float | None = None,
+        date: Any = None,
+        top: int = 10,
+    ) -> pl.DataFrame:
+        """Tags for a record that has these tags, this place and this date; any of the three will do."""
+        return self.suggester.suggest(tags, lat=lat, lon=lon, date=date, top=top)
 
     def describe(self) -> list[str]:
         """What was read, what was left out, and the settings that the data led to."""

@@ -1,4 +1,4 @@
-"""Encoded records on disk, in buckets that share no user."""
+"""Encoded records, in buckets that share no user."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,21 +55,42 @@ class Encoded:
         return Encoded(self.records.take(rows), self.matrix()[rows].indices.astype(np.int32, copy=False))
 
 
-@dataclass(frozen=True)
 class Bucket:
-    folder: Path
-    number: int
+    """Some users' records. They wait in memory until `spill` adds them to the bucket's two files."""
 
-    def _path(self, part: str) -> Path:
-        return self.folder / f"{self.number:02}.{part}"
+    def __init__(self, folder: Path, number: int) -> None:
+        self.folder, self.number = folder, number
+        self._files = folder / f"{number:02}.records", folder / f"{number:02}.codes"
+        self._held: list[Encoded] = []
 
-    def write(self, encoded: Encoded, mode: str = "wb") -> None:
-        for part, array in (("records", encoded.records), ("codes", encoded.codes)):
-            with self._path(part).open(mode) as file:
-                file.write(array.view(np.uint8).data)
+    def add(self, encoded: Encoded) -> None:
+        self._held.append(encoded)
+
+    def spill(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._files[0].open("ab") as records, self._files[1].open("ab") as codes:
+            for encoded in self._held:
+                records.write(encoded.records.view(np.uint8).data)
+                codes.write(encoded.codes.data)
+        self._held = []
+
+    def clear(self) -> None:
+        self._held = []
+        for file in self._files:
+            file.unlink(missing_ok=True)
+
+    def replace(self, encoded: Encoded) -> None:
+        self.clear()
+        self.add(encoded)
+        self.spill()
 
     def read(self) -> Encoded:
-        return Encoded(np.fromfile(self._path("records"), RECORD), np.fromfile(self._path("codes"), np.int32))
+        parts = self._held
+        if not parts or self._files[0].exists():
+            parts = [Encoded(np.fromfile(self._files[0], RECORD), np.fromfile(self._files[1], np.int32)), *parts]
+        # As bytes, since NumPy joins records field by field.
+        records = np.concatenate([part.records.view(np.uint8) for part in parts]).view(RECORD)
+        return Encoded(records, np.concatenate([part.codes for part in parts]))
 
 
 def shard_folder(work: Path, shard: int) -> Path:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from clustering.core.counting.buckets import BUCKETS, NO_ID, RECORD, Bucket, Encoded, offsets
+from clustering.core.counting.dictionary import Dictionary, hashed
 from clustering.core.grid import NO_PLACE, inside, to_units
 from clustering.core.periods import Calendar
 from clustering.core.progress import Advance
@@ -14,6 +15,8 @@ from clustering.core.reading.ledger import EXAMPLES_KEPT
 from clustering.core.region import Region
 from clustering.core.settings import RunSettings
 from clustering.core.threads import in_threads
+
+HELD_BYTES = 640 * 2**20  # about 11 million records
 
 
 @dataclass
@@ -30,26 +33,32 @@ class Encoder:
         self._records, self._settings = records, settings
         self._region = Region.parse(settings.region) if settings.region else None
         self._calendar = Calendar(settings.earliest_year)
-        self._tags, self._users = pl.Categories.random(), pl.Categories.random()
-        # Polars forgets a dictionary once no column uses it.
-        self._in_use = [pl.Series([""], dtype=pl.Categorical(names)) for names in (self._tags, self._users)]
+        self._tags, self._users = Dictionary(), Dictionary()
+        no_tag = pl.Series([""])
+        self._tags.codes(hashed(no_tag), no_tag)
 
     def spellings(self) -> pl.Series:
         """The spelling of each code. Code 0 is the empty text, which is no tag."""
-        return self._tags.to_series().fill_null("")
+        return self._tags.texts()
 
-    def spill(self, buckets: list[Bucket], advance: Advance) -> Ledger:
-        """Write every record to its user's bucket, and return the count of rows read and left out."""
+    def fill(self, buckets: list[Bucket], advance: Advance) -> Ledger:
+        """Put every record in its user's bucket, and return the count of rows read and left out."""
         for bucket in buckets:
-            bucket.folder.mkdir(parents=True, exist_ok=True)
-            bucket.write(Encoded(np.empty(0, RECORD), np.empty(0, np.int32)))
+            bucket.clear()
+            bucket.add(Encoded(np.empty(0, RECORD), np.empty(0, np.int32)))
+        held = 0
         left_out = Ledger()
         for batch in in_threads(self._encode, self._records.batches()):
             records, codes = batch.by_bucket.records, batch.by_bucket.codes
             rows = offsets(batch.sizes)
             ends = offsets(records["tags"])[rows]
             for n in np.flatnonzero(batch.sizes):
-                buckets[n].write(Encoded(records[rows[n] : rows[n + 1]], codes[ends[n] : ends[n + 1]]), "ab")
+                buckets[n].add(Encoded(records[rows[n] : rows[n + 1]], codes[ends[n] : ends[n + 1]]))
+            held += records.nbytes + codes.nbytes
+            if held > HELD_BYTES:
+                held = 0
+                for bucket in buckets:
+                    bucket.spill()
             left_out.merge(batch.left_out)
             advance(self._records.progress)
         ledger = Ledger()
@@ -66,11 +75,13 @@ class Encoder:
         records["precise"] = (lat != NO_PLACE) & ((accuracy == 0) | (accuracy >= self._settings.min_accuracy))
         records["id"] = frame["id"].fill_null(NO_ID).to_numpy()
         records["file"], records["line"] = frame["file"].to_numpy(), frame["line"].to_numpy()
-        records["user"] = _codes(frame["user"], self._users)
+        users = hashed(frame["user"])
+        records["user"] = self._users.codes(users)
         records["tags"] = frame["tags"].list.len().to_numpy()
-        codes = _codes(frame["tags"].explode(empty_as_null=False, keep_nulls=False), self._tags)
+        tags = frame["tags"].explode(empty_as_null=False, keep_nulls=False)
+        codes = self._tags.codes(hashed(tags), tags)
 
-        bucket = (frame["user"].hash().to_numpy() >> 32).astype(np.uint8) % BUCKETS
+        bucket = (users >> 32).astype(np.uint8) & (BUCKETS - 1)
         left_out = Ledger()
         if self._region:
             outside = ~inside(self._region, lat, lon)
@@ -86,7 +97,3 @@ class Encoder:
             first = frame.select("file", "line", "lat", "lon")[np.flatnonzero(rows)[:EXAMPLES_KEPT]].rows()
             names = self._records.files
             ledger.drop(reason, count, [(names[f], n, "" if y is None else f"{y}, {x}") for f, n, y, x in first])
-
-
-def _codes(texts: pl.Series, dictionary: pl.Categories) -> np.ndarray:
-    return texts.cast(pl.Categorical(dictionary)).to_physical().to_numpy().view(np.int32)

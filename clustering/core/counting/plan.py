@@ -1,7 +1,7 @@
 """What every shard needs to know, and what the merge passes on."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,21 +24,19 @@ class Plan:
     frame: list[float]
     origin: dict[str, Any]  # becomes Counts.origin
     seconds: dict[str, float]
+    tag_of_code: np.ndarray  # each spelling's place in `tags`, or -1
 
     @property
     def grid(self) -> Grid:
         return make_grid(self.grid_kind, Region.parse(self.region) if self.region else WORLD, self.cell_size)
 
-    def save(self, work: Path, tag_of_code: np.ndarray) -> None:
+    def save(self, work: Path) -> None:
+        facts = dict(vars(self))
         (work / COMMON).mkdir(exist_ok=True)
-        (work / COMMON / "plan.json").write_text(json.dumps(asdict(self)))
-        np.save(work / COMMON / "tag_of_code.npy", tag_of_code)
+        np.save(work / COMMON / "tag_of_code.npy", facts.pop("tag_of_code"))
+        (work / COMMON / "plan.json").write_text(json.dumps(facts))
 
     @classmethod
     def load(cls, work: Path) -> "Plan":
-        return cls(**json.loads((work / COMMON / "plan.json").read_text()))
-
-
-def load_tag_of_code(work: Path) -> np.ndarray:
-    """Each spelling's place in the vocabulary, or -1."""
-    return np.load(work / COMMON / "tag_of_code.npy")
+        facts = json.loads((work / COMMON / "plan.json").read_text())
+        return cls(**facts, tag_of_code=np.load(work / COMMON / "tag_of_code.npy"))

@@ -1,13 +1,12 @@
 """Step 2: count the users and photos of one shard."""
 
-from pathlib import Path
 from threading import Lock
 
 import numpy as np
 from scipy import sparse
 
-from clustering.core.counting.buckets import Bucket, Encoded, buckets_in, offsets, run_starts
-from clustering.core.counting.plan import Plan, load_tag_of_code
+from clustering.core.counting.buckets import Bucket, Encoded, offsets, run_starts
+from clustering.core.counting.plan import Plan
 from clustering.core.counting.tally import Tally
 from clustering.core.counts import ALL_PHOTOS, Tables
 from clustering.core.grid import Grid
@@ -19,13 +18,11 @@ PAIRS_AT_ONCE = 2**20
 PERIOD_BITS = 5
 
 
-def tally_shard(work: Path, shard: int, advance: Advance = lambda fraction: None) -> list[Tables]:
-    """The shard's tables, for each fold of users."""
-    plan, tag_of_code = Plan.load(work), load_tag_of_code(work)
-    buckets = buckets_in(work, plan.shards)[shard :: plan.shards]
+def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> list[Tables]:
+    """Their tables, for each fold of users."""
     folds, done = [], 0
     for fold in range(plan.folds):
-        counter = _Counter(len(plan.tags), tag_of_code, plan.grid)
+        counter = _Counter(len(plan.tags), plan.tag_of_code, plan.grid)
         for _ in in_threads(counter.add, [bucket for bucket in buckets if bucket.number % plan.folds == fold]):
             done += 1
             advance(done / len(buckets))

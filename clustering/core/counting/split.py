@@ -1,18 +1,17 @@
 """Step 1: read the records once, split them by user, and settle the vocabulary and the grid."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from clustering.core.counting.buckets import BUCKETS, Bucket, Encoded, buckets_in, run_starts
+from clustering.core.counting.buckets import Bucket, Encoded, run_starts
 from clustering.core.counting.encode import Encoder
 from clustering.core.counting.plan import Plan
 from clustering.core.counting.repeats import REPEATED, merge_repeats
 from clustering.core.errors import InputError
 from clustering.core.framing import Spread, fit_cell_size
-from clustering.core.progress import Advance, Progress, Stages
+from clustering.core.progress import Advance, Stages
 from clustering.core.reading import Ledger, Records
 from clustering.core.reading.ledger import EXAMPLES_KEPT
 from clustering.core.region import WORLD, Region
@@ -23,15 +22,11 @@ from clustering.core.threads import in_threads
 FOLDS = 8
 
 
-def split_records(
-    records: Records, work: Path, settings: RunSettings, *, shards: int = 1, progress: Progress | None = None
-) -> Plan:
-    """Write `work/common/` and `work/shard-N/` for N from 0. There are at most BUCKETS shards: see the plan's."""
-    settings, stages, shards = settings.filled(), Stages(progress), min(shards, BUCKETS)
-    buckets = buckets_in(work, shards)
+def split(records: Records, buckets: list[Bucket], settings: RunSettings, stages: Stages) -> Plan:
+    settings = settings.filled()
     encoder = Encoder(records, settings)
     with stages.stage("read") as advance:
-        ledger = encoder.spill(buckets, advance)
+        ledger = encoder.fill(buckets, advance)
     source = records.files[0] + (f" and {len(records.files) - 1:,} more" if len(records.files) > 1 else "")
     _require_records(source, ledger, settings)
 
@@ -44,8 +39,8 @@ def split_records(
         tag_of_name[chosen] = np.arange(len(chosen))
         fitted = spread.frame() if spread else WORLD
 
-    plan = Plan(
-        shards=shards,
+    return Plan(
+        shards=len({bucket.folder for bucket in buckets}),
         folds=FOLDS if settings.resamples_users else 1,
         tags=names.gather(chosen).to_list(),
         grid_kind=settings.grid,
@@ -60,9 +55,8 @@ def split_records(
             **asdict(ledger),
         },
         seconds=stages.seconds,
+        tag_of_code=tag_of_name[name_of_code],
     )
-    plan.save(work, tag_of_name[name_of_code])
-    return plan
 
 
 def _require_records(source: str, ledger: Ledger, settings: RunSettings) -> None:
@@ -105,7 +99,7 @@ def _survey(
     def survey(bucket: Bucket) -> _Surveyed:
         encoded, repeats = merge_repeats(bucket.read())
         if len(repeats):
-            bucket.write(encoded)
+            bucket.replace(encoded)
         places = Spread.of(encoded.records[encoded.records["precise"]]) if spread else None
         return _Surveyed(_names_by_user(encoded, name_of_code), repeats, places)
 
