@@ -13,7 +13,8 @@ import polars as pl
 
 from clustering.core.errors import InputError
 from clustering.core.reading import limits
-from clustering.core.reading.file_reader import SCHEMA, FileReader, wanted_records
+from clustering.core.reading.file_reader import SCHEMA, FileReader
+from clustering.core.reading.layout import wanted_records
 from clustering.core.reading.ledger import Ledger
 from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FRAME, NoRows, NoTable, listed, naming
@@ -63,7 +64,7 @@ class Records:
             self._sizes.append(size)
         if not self._readers:
             raise refusals[0]
-        if sum(reader.identity.numbers_rows for reader in self._readers) > 1:
+        if sum(reader.layout.identity.numbers_rows for reader in self._readers) > 1:
             for reader in self._readers:
                 reader.qualify_ids = True
 
@@ -80,7 +81,7 @@ class Records:
         if not tagged:
             reader = self._readers[0]
             raise InputError(
-                f"{reader.name}: no record has a tag in {listed(reader.tags.columns)}, so there is nothing to cluster. "
+                f"{reader.name}: no record has a tag in {listed(reader.layout.tags.columns)}, so there is nothing to cluster. "
                 f"If another of {listed(self.columns)} holds tags, name it with --tags-column."
             )
 

@@ -54,8 +54,8 @@ def parse_times(cells: pl.Series, order: str | None, unit: str | None) -> pl.Ser
     readers += [lambda rest: _from_numbers(rest, unit)] if unit else []
     readers += [lambda rest: from_figures(figures(rest), order)] if order else []
     readers += [lambda rest, pattern=pattern: _assemble(_parts(rest, pattern)) for pattern in UNAMBIGUOUS]  # type: ignore[misc]
-    # Whichever reads a few cells from across the column goes first.
-    probe = text.drop_nulls().gather_every(max(len(text) // 20, 1))
+    # Whichever reads a few cells from the middle goes first.
+    probe = text.slice(len(text) // 2, 20).drop_nulls()
     first = next((read for read in readers if read(probe).null_count() <= len(probe) / 2), readers[0])
     times = first(text)
     for read in readers:
@@ -88,7 +88,7 @@ def time_of_day(cells: pl.Series) -> pl.Series:
 
 
 def _from_iso(text: pl.Series) -> pl.Series:
-    example = text.drop_nulls().first()
+    example = text.first(ignore_nulls=True)
     shape = "%Y-%m-%dT%H:%M:%S" if str(example)[10:11] == "T" else "%Y-%m-%d %H:%M:%S"
     longest = text.str.len_bytes().max()
     if longest == 10:

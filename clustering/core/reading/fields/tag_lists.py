@@ -33,14 +33,26 @@ def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, p
         tags = cells.reshape((-1, 1)).cast(TAGS) if len(cells) else cells.cast(TAGS)
     elif separator == "space":
         if plain or not cells.str.contains('"', literal=True).any():
-            return _without_empty(cells.str.split(" "))
+            return _without_empty(_split(cells, " "))
         # Flickr writes a tag of several words in quotes.
         tags = cells.str.extract_all(r'"[^"]+"|\S+').list.eval(pl.element().str.replace(r'^"(.*)"$', "${1}"))
     else:
-        tags = (cells.str.replace_all("+", " ", literal=True) if url_encoded else cells).str.split(MARKS[separator])
+        tags = _split(cells.str.replace_all("+", " ", literal=True) if url_encoded else cells, MARKS[separator])
     if url_encoded:
         tags = _respell(tags, "%", unquote)
     return _tidy(tags, plain=True)
+
+
+def _split(cells: pl.Series, mark: str) -> pl.Series:
+    # An empty cell would give an empty tag, and taking those out again costs as much as splitting.
+    cell = pl.first()
+    return (
+        cells.to_frame()
+        .lazy()
+        .select(pl.when(cell != "").then(cell).str.split(mark).fill_null([]))
+        .collect()
+        .to_series()
+    )
 
 
 def _from_literals(cells: pl.Series) -> pl.Series:
@@ -96,7 +108,7 @@ def _tidy(tags: pl.Series, plain: bool) -> pl.Series:
 
 
 def _without_empty(tags: pl.Series) -> pl.Series:
-    tags = tags.fill_null([])
+    tags = tags.fill_null([]) if tags.has_nulls() else tags
     flat = tags.explode(empty_as_null=False)
     if flat.null_count() or flat.str.len_bytes().min() == 0:
         return tags.list.filter(pl.element() != "")

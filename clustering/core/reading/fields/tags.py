@@ -126,7 +126,7 @@ class Tags(Field):
         return f"Tags: {listed(self.columns, 10)} ({how})"
 
 
-def find_tags(sample: pl.DataFrame, columns: Sequence[str], options: ReadOptions) -> Tags | None:
+def find_tags(sample: pl.DataFrame, columns: Sequence[str], options: ReadOptions, *, url_encoded: bool) -> Tags | None:
     given = names.named_columns(columns, options.tags_column, "--tags-column")
     candidates = [(given, _usual_separator(sample, given))] if given else _candidates(sample, columns)
     usable = [c for c in candidates if given or any(_holds_tags(sample[name], c[1]) for name in c[0])]
@@ -135,7 +135,7 @@ def find_tags(sample: pl.DataFrame, columns: Sequence[str], options: ReadOptions
     if not usable and not empty:
         return None
     found, separator = (usable or empty)[0]
-    return Tags(found, separator if options.tag_separator == "auto" else options.tag_separator)
+    return Tags(found, separator if options.tag_separator == "auto" else options.tag_separator, url_encoded)
 
 
 def _candidates(sample: pl.DataFrame, columns: Sequence[str]) -> list[tuple[list[str], str]]:

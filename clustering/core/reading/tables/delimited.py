@@ -15,7 +15,7 @@ from clustering.core.reading.options import TableOptions
 from clustering.core.reading.problems import FileProblem, NoRows
 from clustering.core.reading.sources import Source
 from clustering.core.reading.tables import text
-from clustering.core.reading.tables.quoting import STRAY, Rows, split_rows
+from clustering.core.reading.tables.quoting import STRAY, Rows, count_unquoted, split_rows
 from clustering.core.reading.tables.table import (
     IRREGULAR,
     LINE,
@@ -113,19 +113,17 @@ class Delimited(Table):
                 yield block[start:]
 
     def _regular(self, block: bytes, columns: Sequence[str], numbers: Mapping[str, pl.DataType]) -> pl.DataFrame | None:
-        """The quick way, for a block with no quotes and a full row on each line."""
-        width = len(self.columns)
+        """The quick way, for a block with nothing in quotes and a full row on each line."""
         # polars objects to a long row only if it parses every column; the count of separators then finds short ones.
-        if b'"' in block or width > len(columns) + 2:
-            return None
-        separators = _count(block, self._separator)
-        if width > 1 and separators % (width - 1):
+        separators = count_unquoted(block, self._separator) if len(self.columns) <= len(columns) + 2 else None
+        gaps = len(self.columns) - 1
+        if separators is None or not gaps or separators % gaps:
             return None
         try:
-            rows = self._parse(block, self.columns, numbers, quote_char=None)
+            rows = self._parse(block, self.columns, numbers, truncate=False)
         except pl.exceptions.PolarsError:
             return None
-        return rows.select(columns) if separators == rows.height * (width - 1) else None
+        return rows.select(columns) if separators == rows.height * gaps else None
 
     def _irregular(
         self,
@@ -139,11 +137,11 @@ class Delimited(Table):
         width = len(self.columns)
         # A full first row tells polars how wide the others should be.
         block = b"".join(((self._separator * (width - 1) + "\n").encode(), memoryview(found.text)[: found.ends[-1]]))
-        rows = self._parse(block, columns, numbers, truncate_ragged_lines=True).slice(1)
+        rows = self._parse(block, columns, numbers, truncate=True).slice(1)
         if found.mended:
             rows = rows.with_columns(pl.col(pl.String).str.replace_all(STRAY, '"', literal=True))
         lines = line + np.concatenate(([0], found.last_lines[:-1]))
-        chunk = Chunk(rows.with_columns(pl.Series(LINE, lines, pl.UInt32)), progress, plain=self._is_plain(block))
+        chunk = Chunk(rows.with_columns(pl.Series(LINE, lines, pl.UInt32)), progress)
         if (found.fields == width).all():
             return chunk
         filled = pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "").fill_null(False)
@@ -159,31 +157,26 @@ class Delimited(Table):
         return chunk
 
     def _parse(
-        self,
-        block: bytes,
-        columns: Sequence[str],
-        numbers: Mapping[str, pl.DataType],
-        quote_char: str | None = '"',
-        truncate_ragged_lines: bool = False,
+        self, block: bytes, columns: Sequence[str], numbers: Mapping[str, pl.DataType], *, truncate: bool
     ) -> pl.DataFrame:
         try:
             return pl.read_csv(
                 block,
                 has_header=False,
                 separator=self._separator,
-                quote_char=quote_char,
+                quote_char='"' if b'"' in block else None,
                 schema={name: numbers.get(name, pl.String()) for name in self.columns},
                 columns=None if len(columns) == len(self.columns) else sorted(map(self.columns.index, columns)),
-                truncate_ragged_lines=truncate_ragged_lines,
+                truncate_ragged_lines=truncate,
                 raise_if_empty=False,
             )
         except pl.exceptions.ComputeError:
             if not numbers:
                 raise
-            return self._parse(block, columns, {}, quote_char, truncate_ragged_lines)
+            return self._parse(block, columns, {}, truncate=truncate)
 
     def _is_plain(self, block: bytes) -> bool:
-        odd = b'"\t\0\x1b\x0b\x0c'.replace(self._separator.encode(), b"")
+        odd = b"\t\0\x1b\x0b\x0c".replace(self._separator.encode(), b"")
         return block.isascii() and not any(character in block for character in odd)
 
 
@@ -226,9 +219,3 @@ def _starts_with_row_names(body: list[list[str]]) -> bool:
 
 def _often_filled(body: list[list[str]], start: int) -> bool:
     return sum(any(cell.strip() for cell in row[start:]) for row in body) > len(body) / 5
-
-
-def _count(block: bytes, character: str) -> int:
-    # Several times faster than bytes.count, and lets other threads run.
-    text, step = np.frombuffer(block, np.uint8), 1 << 18
-    return sum(int(np.count_nonzero(text[at : at + step] == ord(character))) for at in range(0, len(text), step))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from clustering.core.reading import limits
 
 QUOTE, LF, CR = b'"\n\r'
+STEP = 1 << 18  # bytes that stay in the processor's cache
 STRAY = "\x1a"  # stands in for a quote that is only text, until the cells are parsed
 
 
@@ -26,6 +27,23 @@ class Rows:
     def row(self, number: int) -> str:
         start = self.ends[number - 1] if number else 0
         return self.text[start : self.ends[number]].decode().replace(STRAY, '"').strip()
+
+
+def count_unquoted(block: bytes, separator: str) -> int | None:
+    """The separators in a block, or None if it has quotes other than those of empty cells."""
+    text, separators = np.frombuffer(block, np.uint8), 0
+    quotes = [np.empty(0, np.intp)]
+    for start in range(0, len(text), STEP):
+        part = text[start : start + STEP]
+        separators += int(np.count_nonzero(part == ord(separator)))
+        if block.find(b'"', start, start + STEP) >= 0:
+            quotes.append(np.flatnonzero(part == QUOTE) + start)
+            if len(quotes) == 2 and len(quotes[1]) > 1 and quotes[1][1] - quotes[1][0] > 1:
+                return None
+    found = np.concatenate(quotes)
+    if len(found) % 2 or (found[1::2] - found[0::2] > 1).any() or (text[found[0::2] - 1] != ord(separator)).any():
+        return None
+    return separators if np.isin(text[found[1::2] + 1], (ord(separator), LF, CR)).all() else None
 
 
 def split_rows(block: bytes, separator: str, width: int, *, last: bool) -> Rows:
@@ -47,10 +65,9 @@ def split_rows(block: bytes, separator: str, width: int, *, last: bool) -> Rows:
 def _scan(block: bytes, separator: str, last: bool) -> Rows | None:
     """None unless every quote opens a field, closes one or is doubled."""
     text, between = np.frombuffer(block, np.uint8), ord(separator)
-    step = 1 << 18  # stays in the processor's cache
-    parts = [text[start : start + step] for start in range(0, len(text), step)]
+    parts = [text[start : start + STEP] for start in range(0, len(text), STEP)]
     marks = np.concatenate(
-        [np.flatnonzero((p == between) | (p == LF) | (p == QUOTE)) + n * step for n, p in enumerate(parts)]
+        [np.flatnonzero((p == between) | (p == LF) | (p == QUOTE)) + n * STEP for n, p in enumerate(parts)]
     )
     kinds = text[marks]
     is_quote = kinds == QUOTE
