@@ -58,8 +58,9 @@ def report(sets: dict[str, pl.DataFrame], truths: dict[str, pl.DataFrame], repea
         shares = (f"{right[side]:.0%}" if side in right else "" for side in (True, False))
         as_they_are.append(row(name, f"{len(dropped)} of {judges} ({len(dropped) / judges:.1%})", *shares))
     yield (
-        f"## Screening\n\nMeans of {repeats}. Targets: at most 5% of clean judges dropped, and 97% of the honest judges' "
-        f"labels kept when a quarter turn careless. A real set's honest judges get {HONEST:.0%} of known answers right.\n"
+        f"## Screening\n\nMeans of {repeats}. Targets: at most 5% of clean judges dropped, and 97% of the honest "
+        "judges' labels kept when a quarter turn careless. A real set's honest judges are those who get "
+        f"{HONEST:.0%} of its known answers right.\n"
     )
     yield row("Votes", "Clean judges dropped", *(f"Labels kept, {mix}" for mix in MIXES), "Met")
     yield row(*["---"] * (len(MIXES) + 3))

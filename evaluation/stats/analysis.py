@@ -45,8 +45,10 @@ class Analysis:
         settings: EvaluationSettings,
         facts: StudyFacts | None,
         left_out: pl.DataFrame | None,
+        generated: bool,
     ) -> None:
         self.settings, self.facts = settings, facts
+        self.generated, self.simulated = generated or bool(facts and facts.generated), bool(facts and facts.simulated)
         self.clusters = None if clusters is None else clusters.cast(dict.fromkeys(CLUSTER, pl.String))
         self.agreement = settings.agreement or (facts.agreement if facts else PAPER_AGREEMENT)
         parts = [judgments] if left_out is None else [judgments, left_out]
@@ -260,8 +262,5 @@ class Analysis:
     @property
     def provenance(self) -> str:
         """What every export must say of made-up inputs; empty for real ones."""
-        facts = self.facts or StudyFacts()
-        marks = [
-            mark for mark, on in (("generated data", facts.generated), ("simulated judges", facts.simulated)) if on
-        ]
+        marks = ["generated data"] * self.generated + ["simulated judges"] * self.simulated
         return " and ".join(marks).capitalize()

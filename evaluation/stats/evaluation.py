@@ -33,12 +33,15 @@ def evaluate(
     *,
     left_out: pl.DataFrame | None = None,
     picture: Picture | None = None,
+    generated: bool = False,
 ) -> "Evaluation":
     """Evaluate checked frames in the contract's columns, with votes in order of arrival.
 
     `left_out` holds the votes of judges whom the researcher left out, so that results can show both ways.
+    `generated` marks clusters of generated data, where there are no `facts` to say so.
     """
-    return Evaluation(Analysis(judgments, clusters, settings or EvaluationSettings(), facts, left_out), picture)
+    analysis = Analysis(judgments, clusters, settings or EvaluationSettings(), facts, left_out, generated)
+    return Evaluation(analysis, picture)
 
 
 class Evaluation:
@@ -113,7 +116,7 @@ class Evaluation:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        analysis, facts = self.analysis, self.facts or StudyFacts()
+        analysis = self.analysis
         screened_out = (analysis.counted.by_judge() > 0) & (analysis.screened.by_judge() == 0)
         return {
             "format": 1,
@@ -127,8 +130,8 @@ class Evaluation:
             "judges_in_both_arms": analysis.in_both_arms,
             "stopping": {"rule": analysis.stop_rule, **total_savings(analysis)} if analysis.stop_rule else None,
             "settings": self.settings.model_dump() | {"agreement": analysis.agreement},
-            "generated": facts.generated,
-            "simulated": facts.simulated,
+            "generated": analysis.generated,
+            "simulated": analysis.simulated,
             "notices": self.notices,
         }
 

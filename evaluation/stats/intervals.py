@@ -16,7 +16,9 @@ from scipy.special import stdtr, stdtrit
 from evaluation.stats.outcomes import Outcome
 
 Z = 1.959963984540054
-CAUTION = 1.08  # on variances: without it, skew and few judges take coverage down to 93% in simulation
+# Factors on the variance, and on the judges' part of it again. They were set by simulation: without them, skew
+# and few judges take coverage down to 92%.
+CAUTION, SHARED_CAUTION = 1.08, 1.2
 
 
 class Interval(NamedTuple):
@@ -64,7 +66,7 @@ class Spread:
 
     def variance(self, own: Any) -> Any:
         """`own` is the variance were no judge shared; to it comes the covariance that sharing brings."""
-        return CAUTION * (own + np.maximum(self.by_judge - self.by_vote, 0))
+        return CAUTION * (own + SHARED_CAUTION * np.maximum(self.by_judge - self.by_vote, 0))
 
     def freedom(self, own: Any, own_freedom: float = np.inf) -> Any:
         """Satterthwaite's degrees of freedom."""

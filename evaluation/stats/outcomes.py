@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 from scipy.special import bdtrc, expit, gammaln, ndtri, softmax
 
@@ -53,13 +54,26 @@ def label_outcome(
     item's chance of a yes may be, given its votes and the other items'. `rankings` are lists of items in an
     order that may foretell that chance: 18 of 20 is surer at the top of a good ranking than in its middle.
     """
-    judges, yes = votes.judges_per_item, votes.yes_per_item
-    likelihood = softmax(np.outer(yes, np.log(RATES)) + np.outer(judges - yes, np.log1p(-RATES)), axis=1)
-    posterior = _normalised(likelihood * _common_prior(likelihood[judges > 0]))
-    for rows in rankings:
+    judges = votes.judges_per_item
+    ranking, score = np.full(len(judges), -1), np.zeros(len(judges))
+    for number, rows in enumerate(rankings):
         if len(rows) >= FEWEST_FOR_TREND:
-            posterior[rows] = _posterior_along(likelihood[rows], posterior[rows])
-    sizes, size = np.unique(np.maximum(panels, 1), return_inverse=True)
+            ranking[rows], score[rows] = number, ndtri((np.arange(len(rows)) + 0.5) / len(rows)).round(1)
+
+    # Items alike in all of these are computed once, so memory doesn't grow with their number.
+    traits = pl.DataFrame(
+        {"ranking": ranking, "score": score + 0.0, "panel": panels, "n": judges, "y": votes.yes_per_item}
+    )
+    kinds = traits.group_by(traits.columns).len().sort(traits.columns).with_row_index()
+    kind = traits.join(kinds, on=traits.columns, maintain_order="left")["index"].to_numpy()
+    _, ranking, score, panel, n, y, count = (column.to_numpy() for column in kinds)
+
+    likelihood = softmax(np.outer(y, np.log(RATES)) + np.outer(n - y, np.log1p(-RATES)), axis=1)
+    posterior = _normalised(likelihood * _common_prior(likelihood, count * (n > 0)))
+    for number in np.unique(ranking[ranking >= 0]):
+        own = ranking == number
+        posterior[own] = _posterior_along(likelihood[own], posterior[own], score[own], count[own])
+    sizes, size = np.unique(np.maximum(panel, 1), return_inverse=True)
     needed = yes_needed(sizes[:, None], agreement)
     relevant = bdtrc(needed - 1, sizes[:, None], RATES)
     pivotal = pivotal_chance(sizes[:, None], needed, RATES)[size]
@@ -68,10 +82,10 @@ def label_outcome(
         for said, chance in enumerate((1 - RATES, RATES))
     ]
     # A stopped item's judges stand for its whole panel; the root is Bessel's correction.
-    scale = panels / np.maximum(judges, 1) * np.sqrt(judges / np.maximum(judges - 1, 1))
-    pull = (np.array(pulls) * scale)[votes.yes.astype(int), votes.item]
+    scale = panel / np.maximum(n, 1) * np.sqrt(n / np.maximum(n - 1, 1))
+    pull = (np.array(pulls) * scale)[votes.yes.astype(int), kind[votes.item]]
     noise = (posterior * (relevant * (1 - relevant))[size]).sum(axis=1)
-    return Outcome(labels, noise, votes.matrix(pull), judges, binary=True)
+    return Outcome(labels, noise[kind], votes.matrix(pull), judges, binary=True)
 
 
 def pivotal_chance(panel: Any, needed: Any, rate: np.ndarray) -> np.ndarray:
@@ -84,21 +98,20 @@ def _normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _common_prior(likelihood: np.ndarray) -> np.ndarray:
+def _common_prior(likelihood: np.ndarray, count: np.ndarray) -> np.ndarray:
     """Empirical Bayes over RATES. A few rounds from a flat start, and a few flat items, keep it smooth."""
     prior = np.ones(len(RATES))
     for _ in range(15):
-        prior = prior * (1 / (likelihood @ prior) @ likelihood) + 4 / len(RATES)
+        prior = prior * (count / (likelihood @ prior) @ likelihood) + 4 / len(RATES)
     return prior
 
 
-def _posterior_along(likelihood: np.ndarray, posterior: np.ndarray) -> np.ndarray:
-    """Empirical Bayes with log odds scattered about a straight line in the normal scores of rank."""
-    count = len(likelihood)
-    scores = ndtri((np.arange(count) + 0.5) / count)
+def _posterior_along(likelihood: np.ndarray, posterior: np.ndarray, score: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Empirical Bayes with log odds scattered about a straight line in the normal score of rank."""
     for _ in range(3):
         levels = posterior @ LOG_ODDS
-        gaps = (LOG_ODDS - (levels.mean() + scores * (scores @ levels) / (scores @ scores))[:, None]) ** 2
-        variance = ((posterior * gaps).sum() + 4) / (count - 1)
+        line = count @ levels / count.sum() + score * (count * score @ levels) / (count @ score**2)
+        gaps = (LOG_ODDS - line[:, None]) ** 2
+        variance = (count @ (posterior * gaps).sum(axis=1) + 4) / (count.sum() - 1)
         posterior = _normalised(likelihood * (1 + gaps / (8 * variance)) ** -5.5)  # Student's t: outliers happen
     return posterior

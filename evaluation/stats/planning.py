@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from scipy.special import bdtrc, expit, ndtr, softmax
 
 from clustering.core.errors import InputError
-from evaluation.stats.intervals import CAUTION, Spread, proportion
+from evaluation.stats.intervals import Spread, proportion
 from evaluation.stats.labels import yes_needed
 from evaluation.stats.outcomes import pivotal_chance
 from evaluation.stats.tables.table import Column, Table
@@ -89,7 +89,7 @@ def _spread(arms: Sequence[_Arm], pulls: Sequence[np.ndarray], clusters: int, pa
 
 
 def _power(effect: float, spread: Spread, own: float) -> float:
-    return float(ndtr((abs(effect) - spread.margin(own)) / np.sqrt(spread.variance(own) / CAUTION)))
+    return float(ndtr((abs(effect) - spread.margin(own)) / np.sqrt(own + spread.by_judge - spread.by_vote)))
 
 
 def _row(settings: PlanSettings, levels: Sequence[float], panel: int) -> dict[str, Any]:

@@ -38,33 +38,33 @@ def screen(votes: Votes) -> Screening:
     votes = votes.where(votes.judges_per_item[votes.item] > 2)  # of two who differ, either may be wrong
     choices = np.column_stack([votes.by_judge(votes.choice == choice) for choice in range(3)])
     enough = choices.sum(axis=1) >= FEWEST_VOTES
-    if not enough.any():
-        return Screening(np.full(len(enough), np.nan), enough)
-    split = _split_likelihood(choices)
-    careless = _careless_likelihoods(choices, split)
     trust, kinds = np.ones(len(enough)), _KINDS
-    for _ in range(5):
-        likelihoods = softmax(np.hstack([_attentive_likelihoods(votes, trust) + split[:, None], careless]), axis=1)
-        for _ in range(10):
-            posterior = likelihoods * kinds
-            posterior /= posterior.sum(axis=1, keepdims=True)
-            kinds = posterior[enough].sum(axis=0) + _KINDS
-        trust = np.where(enough, posterior[:, : len(_SLOPES)].sum(axis=1), 1)
+    if enough.any():
+        split = _split_likelihood(choices[enough])
+        careless = _careless_likelihoods(choices[enough], split)
+        for _ in range(5):
+            attentive = _attentive_likelihoods(votes, trust, enough) + split[:, None]
+            likelihoods = softmax(np.hstack([attentive, careless]), axis=1)
+            for _ in range(10):
+                posterior = likelihoods * kinds
+                posterior /= posterior.sum(axis=1, keepdims=True)
+                kinds = posterior.sum(axis=0) + _KINDS
+            trust[enough] = posterior[:, : len(_SLOPES)].sum(axis=1)
     return Screening(np.where(enough, (1 - trust).clip(0, 1), np.nan), trust < 0.5)
 
 
-def _attentive_likelihoods(votes: Votes, trust: np.ndarray) -> np.ndarray:
-    """Judges x slopes: the log likelihood of each one's yes and no, averaged over how lenient they may be."""
+def _attentive_likelihoods(votes: Votes, trust: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Wanted judges x slopes: the log likelihood of each one's yes and no, averaged over how lenient they may be."""
     weight = trust[votes.judge]
     others_yes = votes.by_item(weight * votes.yes)[votes.item] - weight * votes.yes
     others = votes.by_item(weight)[votes.item] - weight
     steps = len(_CONSENSUS)
     step = np.rint((logit((others_yes + 0.5) / (others + 1)) - _CONSENSUS[0]) / np.diff(_CONSENSUS)[0])
-    cell = (votes.judge * 2 + votes.yes) * steps + step.clip(0, steps - 1).astype(int)
-    counts = np.bincount(cell, minlength=len(trust) * 2 * steps).reshape(len(trust), -1).astype(float)
+    cell = ((np.cumsum(wanted) - 1)[votes.judge] * 2 + votes.yes) * steps + step.clip(0, steps - 1).astype(int)
+    counts = np.bincount(cell[wanted[votes.judge]], minlength=wanted.sum() * 2 * steps).reshape(-1, 2 * steps)
     chance = _SLIP + (1 - 2 * _SLIP) * expit(_SLOPES[:, None, None] * _CONSENSUS + _BIASES[:, None])
-    each = np.tensordot(counts, np.log(np.concatenate([1 - chance, chance], axis=2)), axes=(1, 2))
-    return logsumexp(each, axis=2, b=softmax(-(_BIASES**2) / 2))
+    evidence, leniency = np.log(np.concatenate([1 - chance, chance], axis=2)), softmax(-(_BIASES**2) / 2)
+    return np.column_stack([logsumexp(counts @ at_slope.T, axis=1, b=leniency) for at_slope in evidence])
 
 
 def _split_likelihood(choices: np.ndarray) -> np.ndarray:

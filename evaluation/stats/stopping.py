@@ -15,6 +15,7 @@ from evaluation.stats.vote_model import FIRST_GUESS, LEVELS, chance_of_yes, fit_
 from evaluation.stats.votes import Votes
 
 LEARNING_ITEMS = 4000  # the newest; more would cost time and teach nothing
+WELL_KNOWN_ITEMS = 10  # with most of their panel
 TYPICAL_JUDGE = (1.0, 0.0)
 
 
@@ -86,7 +87,8 @@ def fit_predictor(judgments: pl.DataFrame | Votes, panel: int, agreement: int = 
     newest = pl.Series(votes.item).unique(maintain_order=True).tail(LEARNING_ITEMS).to_numpy()
     votes = votes.where(np.isin(votes.item, newest))
     model = fit_vote_model(votes)
-    price, loss_weight = choose_costs(model.prior, model.yes_rate, panel, agreement)
+    well_known = np.count_nonzero(votes.judges_per_item > 0.6 * panel) >= WELL_KNOWN_ITEMS
+    price, loss_weight = choose_costs(model.prior, model.yes_rate, panel, agreement, well_known=bool(well_known))
     seen = np.unique(votes.judge)
     traits = np.column_stack([model.slope, model.bias])[seen].round(3).tolist()
     return Predictor(

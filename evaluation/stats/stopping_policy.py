@@ -10,7 +10,9 @@ from evaluation.stats.labels import yes_needed
 FEWEST_VOTES = 2
 LARGEST_PANEL = 100  # the tables grow with its square; larger panels stop by the exact rule
 ERROR_BUDGET = 0.011  # expected share of labels that differ from the full panel's
-ENOUGH_SAVING = 3.2  # no more risk is taken once this is expected
+EARLY_BUDGET = 0.008
+WORTHWHILE_SAVING, LARGEST_BUDGET = 2.5, 0.016  # the budget stretches this far, if only that reaches this saving
+ENOUGH_SAVING = 3.1  # no more risk is taken once this is expected
 PRICES = (0.06, 0.4)  # of a whole panel, in wrong labels
 
 
@@ -61,19 +63,23 @@ def solve_policy(
     return Policy(relevant, asking, loss_weight, *ahead[1:, 0])
 
 
-def choose_costs(prior: np.ndarray, yes_rate: np.ndarray, panel: int, agreement: int) -> tuple[float, float]:
-    """The price of votes and the weight of a lost item that keep to the error budget, losses and gains alike."""
+def choose_costs(
+    prior: np.ndarray, yes_rate: np.ndarray, panel: int, agreement: int, *, well_known: bool
+) -> tuple[float, float]:
+    """The price of votes and the weight of a lost item that keep to the error budget, losses and gains alike.
+
+    Until some items have many votes the model is rough and errs more than it expects, so the budget is smaller.
+    """
     panel = min(panel, LARGEST_PANEL)
-    best = (PRICES[0], 1.0)
-    for price in np.geomspace(*PRICES, 12):
-        weight = best[1]
+    budget = ERROR_BUDGET if well_known else EARLY_BUDGET
+    best, weight, saving = (PRICES[0], 1.0), 1.0, 0.0
+    for price in np.geomspace(*PRICES, 18).tolist():
         policy = solve_policy(prior, yes_rate, panel, agreement, price, weight)
-        if price > PRICES[0]:
-            weight = float(np.clip(weight * ((policy.lost + 1e-3) / (policy.gained + 1e-3)) ** 0.15, 0.6, 1.4))
-            policy = solve_policy(prior, yes_rate, panel, agreement, price, weight)
-        if policy.lost + policy.gained > ERROR_BUDGET:
-            continue
-        best = (float(price), weight)
-        if panel >= ENOUGH_SAVING * policy.votes:
+        errors = policy.lost + policy.gained
+        worth_it = well_known and errors <= LARGEST_BUDGET and saving < WORTHWHILE_SAVING <= panel / policy.votes
+        if errors <= budget or worth_it:
+            best, saving = (price, weight), panel / policy.votes
+        if saving >= ENOUGH_SAVING or errors > 2 * LARGEST_BUDGET:
             break
+        weight = float(np.clip(weight * ((policy.lost + 1e-3) / (policy.gained + 1e-3)) ** 0.1, 0.6, 1.4))
     return best

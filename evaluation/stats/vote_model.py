@@ -15,7 +15,7 @@ from evaluation.stats.votes import Votes
 LEVELS = np.linspace(-5, 5, 25)
 FIRST_GUESS = softmax(-((LEVELS / 2.2) ** 2) / 2)
 GUESS_WEIGHT = 10  # in items
-SLOPE_SPREAD, BIAS_SPREAD = 0.4, 0.7
+SLOPE_SPREAD, BIAS_SPREAD = 0.4, 0.45
 ROUNDS = 25
 
 _BLUR = softmax(-(((LEVELS[:, None] - LEVELS) / 0.25) ** 2) / 2, axis=1)

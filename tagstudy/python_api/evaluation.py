@@ -1,8 +1,10 @@
 """`tagstudy.evaluate`, which the command line calls too."""
 
+import json
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from pydantic import ValidationError
@@ -10,11 +12,15 @@ from pydantic import ValidationError
 from clustering.core.errors import InputError
 from clustering.core.reading.options import TableOptions
 from evaluation.stats import evaluation as stats
+from evaluation.stats.analysis import TAGS_SHOWN
 from evaluation.stats.facts import read_facts
 from evaluation.stats.files import read_clusters, read_judgments
 from evaluation.stats.settings import EvaluationSettings
 from evaluation.stats.votes import ITEM
 from tagstudy.options import problems_in
+
+if TYPE_CHECKING:
+    from clustering.core.result import Clustering
 
 LEFT_OUT = "left out"
 
@@ -38,15 +44,20 @@ def evaluate(
     facts = left_out = picture = None
     if isinstance(judgments, str | PathLike) and (beside := Path(judgments).with_name("study.json")).is_file():
         facts, left_out = read_facts(beside), _left_out_votes(beside.with_name("other_judgments.csv"))
-    if hasattr(clusters, "counts") or (isinstance(clusters, str | PathLike) and Path(clusters).is_dir()):
-        clusters, picture = _from_run(clusters)
-    listed = None if clusters is None else read_clusters(clusters, table_options)
+    if run := _run(clusters):
+        listed, picture, generated = read_clusters(run.clusters), partial(_picture, run), run.generated
+    else:
+        listed = None if clusters is None else read_clusters(clusters, table_options)
+        generated = _from_generated_run(clusters)
     try:
-        result = stats.evaluate(votes, listed, settings, facts, left_out=left_out, picture=picture)
+        result = stats.evaluate(votes, listed, settings, facts, left_out=left_out, picture=picture, generated=generated)
     except InputError as error:
         files = [str(source) for source in (judgments, clusters) if isinstance(source, str | PathLike)]
         raise InputError(f"{' and '.join(files)}: {error}" if files else str(error)) from None
+    del votes  # a million rows of text, which writing can do without
     if out is not None:
+        if isinstance(judgments, str | PathLike) and Path(judgments).resolve() == Path(out, "labels.csv").resolve():
+            raise InputError(f"{judgments}: the results would replace these votes. Give another folder as --out.")
         result.write(Path(out))
     return result
 
@@ -64,5 +75,30 @@ def _left_out_votes(path: Path) -> pl.DataFrame | None:
         raise InputError(f"{path}: {cause} Export the study again, or move this file away from the votes.") from None
 
 
-def _from_run(source: Any) -> tuple[Any, stats.Picture | None]:
-    return source, None
+def _run(source: Any) -> "Clustering | None":
+    """The run that `source` is, or whose folder it names."""
+    if isinstance(source, str | PathLike) and Path(source).is_dir():
+        from clustering.core.result import Clustering
+
+        return Clustering.load(Path(source))
+    return source if hasattr(type(source), "members") else None
+
+
+def _picture(run: "Clustering", question: str, method: str, cluster: str) -> bytes | None:
+    from clustering.core.figures import question_picture
+
+    try:
+        members = run.members(method, cluster)
+        return question_picture(run.counts, question, members, members[:TAGS_SHOWN])
+    except InputError:  # a question of the researcher's own, or tags with no place or time
+        return None
+
+
+def _from_generated_run(clusters: Any) -> bool:
+    """Whether `clusters` is the clusters.csv of a run on generated data."""
+    if not isinstance(clusters, str | PathLike):
+        return False
+    try:
+        return json.loads(Path(clusters).with_name("summary.json").read_bytes())["generated"] is True
+    except (OSError, ValueError, KeyError, TypeError):
+        return False

@@ -5,7 +5,7 @@ import json
 import platform
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from evaluation.stats.votes import ITEM
 FORMAT = 1
 LARGEST_UNPACKED = 2 * 1024**3
 TOLERANCE = 1e-6
+ROWS_AT_ONCE = 100_000
 README = """\
 Inputs and results of a tagstudy evaluation. Judges go by pseudonyms.
 To compute every number again and compare:  tagstudy reproduce bundle.zip --out again
@@ -33,6 +34,7 @@ class Manifest(BaseModel):
     format: int = FORMAT
     versions: dict[str, str]
     settings: EvaluationSettings
+    generated: bool = False
     study: StudyFacts | None  # with the seeds of the study and its run; evaluating draws no random numbers
 
 
@@ -58,7 +60,7 @@ def bundle(evaluation: Evaluation) -> bytes:
     # A study's judges have pseudonyms already. Others get ones in the same order, which changes no number.
     pseudonyms = names if facts else "judge" + pl.Series(np.arange(len(names)) + 1).cast(pl.String).str.zfill(7)
     disguised = pl.col("judge").replace_strict(names, pseudonyms, return_dtype=pl.String)
-    votes = analysis.given.frame().with_columns(disguised)
+    votes = replace(analysis.given, judges=pseudonyms).frame()
     if not np.isnan(analysis.given.seconds).all():
         votes = votes.with_columns(seconds=pl.Series(analysis.given.seconds, nan_to_null=True))
     if facts:  # a researcher's reason may name the person
@@ -67,7 +69,7 @@ def bundle(evaluation: Evaluation) -> bytes:
             for name, told in facts.judges.items()
         }
         facts = facts.model_copy(update={"judges": judges})
-    manifest = Manifest(versions=versions(), settings=evaluation.settings, study=facts)
+    manifest = Manifest(versions=versions(), settings=evaluation.settings, generated=analysis.generated, study=facts)
     frames = {"judgments": votes[: analysis.judgments_read], "left_out": votes[analysis.judgments_read :]}
     if analysis.clusters is not None:
         frames["clusters"] = analysis.clusters.select("method", "cluster", *analysis.statistics, "rank", "tag")
@@ -75,11 +77,14 @@ def bundle(evaluation: Evaluation) -> bytes:
         frame = evaluation.table(name).frame.drop("reason", strict=False)
         frames[f"results/{name}"] = frame.with_columns(disguised) if "judge" in frame.columns else frame
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         about = README + (f"{analysis.provenance}.\n" if analysis.provenance else "")
-        texts = {"README.txt": about, "manifest.json": manifest.model_dump_json(indent=2)}
-        for name, text in (texts | {f"{name}.csv": frame.write_csv() for name, frame in frames.items()}).items():
-            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED, compresslevel=1)
+        archive.writestr(zipfile.ZipInfo("README.txt"), about)
+        archive.writestr(zipfile.ZipInfo("manifest.json"), manifest.model_dump_json(indent=2), zipfile.ZIP_DEFLATED)
+        for name, frame in frames.items():
+            with archive.open(f"{name}.csv", "w") as member:
+                for start in range(0, max(frame.height, 1), ROWS_AT_ONCE):
+                    member.write(frame.slice(start, ROWS_AT_ONCE).write_csv(include_header=not start).encode())
     return file.getvalue()
 
 
@@ -109,7 +114,14 @@ def _reproduce(path: Path, archive: zipfile.ZipFile) -> Reproduction:
     clusters = None
     if "clusters.csv" in archive.namelist():
         clusters = read("clusters").with_columns(pl.exclude(*ITEM, "tag").cast(pl.Float64)).cast({"rank": pl.Int64})
-    evaluation = evaluate(read("judgments"), clusters, manifest.settings, manifest.study, left_out=read("left_out"))
+    evaluation = evaluate(
+        read("judgments"),
+        clusters,
+        manifest.settings,
+        manifest.study,
+        left_out=read("left_out"),
+        generated=manifest.generated,
+    )
     stored = {name: read(f"results/{name}") for name in TABLES if f"results/{name}.csv" in archive.namelist()}
     if not stored:
         raise KeyError("it holds no results")

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from clustering.core.errors import InputError
 from evaluation.stats.catalogue import FIGURES, SECTIONS, TABLES
 from evaluation.stats.tables.table import tex
 
@@ -14,6 +15,11 @@ CONTRACT_TABLES = ("labels", "curves")
 
 
 def write_folder(evaluation: "Evaluation", out: Path) -> None:
+    if (out / "tags.csv").exists() and (out / "summary.json").exists():
+        raise InputError(
+            f"{out}: this folder holds a run, whose summary.json and report.html the results would replace. "
+            f"Give another, such as {out / 'results'}."
+        )
     for folder in ("tables", "figures"):
         (out / folder).mkdir(parents=True, exist_ok=True)
     texts = {

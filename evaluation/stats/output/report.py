@@ -20,8 +20,8 @@ def report_html(evaluation: "Evaluation") -> str:
         .get_template("evaluation_report.html")
         .render(
             title=f"Results: {facts.name}" if facts.name else "Results",
-            generated=facts.generated,
-            simulated=facts.simulated,
+            generated=evaluation.analysis.generated,
+            simulated=evaluation.analysis.simulated,
             evaluation=evaluation,
             sections=SECTIONS,
             captions=FIGURES,
