@@ -1,0 +1,69 @@
+"""A study's votes and results as files. Judges appear by pseudonym only."""
+
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from clustering.core.errors import InputError
+from clustering.storage import scratch_folder
+from evaluation.models import Study
+from evaluation.stats.catalogue import FIGURES, TABLES
+from evaluation.stats.evaluation import Evaluation
+from evaluation.stats.settings import EvaluationSettings
+from evaluation.studies.results import snapshot
+from tagstudy.accounts import audit
+
+EVERYTHING = "export.zip"
+
+
+def _table(name: str, format: str, evaluation: Evaluation) -> str:
+    table = evaluation.table(name)
+    return table.to_csv() if format == "csv" else table.to_latex()
+
+
+def _figure(name: str, format: str, evaluation: Evaluation) -> bytes:
+    return evaluation.figure_bytes(name, format)
+
+
+_MAKERS: dict[str, Callable[[Evaluation], str | bytes]] = {
+    "report.html": Evaluation.report_html,
+    "results.xlsx": Evaluation.workbook,
+    "tables.tex": Evaluation.latex,
+    "bundle.zip": Evaluation.bundle,
+    **{f"{name}.{format}": partial(_table, name, format) for name in TABLES for format in ("csv", "tex")},
+    **{f"{name}.{format}": partial(_figure, name, format) for name in FIGURES for format in ("png", "svg", "pdf")},
+}
+RESULT_FILES = [EVERYTHING, *_MAKERS]
+
+
+def export_study(study: Study, out: Path, user: Any = None, settings: EvaluationSettings | None = None) -> Evaluation:
+    """Write the inputs of `tagstudy evaluate`, and all that it writes from them."""
+    if study.state == Study.State.DRAFT:
+        raise InputError(f"Study {study.pk} is a draft and has no votes. Launch it first.")
+    now = snapshot(study)
+    evaluation = now.evaluate(settings)
+    evaluation.write(out)
+    provenance = evaluation.analysis.provenance
+    for name, frame in {"judgments": now.judgments, "other_judgments": now.others, "clusters": now.clusters}.items():
+        marked = frame.with_columns(source=pl.lit(provenance)) if provenance else frame
+        marked.write_csv(out / f"{name}.csv")
+    (out / "study.json").write_text(now.facts.to_json(), encoding="utf-8")
+    audit.record(user, "export", study, judgments=now.judgments.height)
+    return evaluation
+
+
+def result_file(study: Study, name: str, user: Any = None, settings: EvaluationSettings | None = None) -> bytes:
+    """One of `RESULT_FILES`. export.zip holds all that `export_study` writes."""
+    if name == EVERYTHING:
+        with scratch_folder() as scratch:
+            export_study(study, scratch / "export", user, settings)
+            return Path(shutil.make_archive(str(scratch / "export"), "zip", scratch / "export")).read_bytes()
+    if name not in _MAKERS:
+        raise InputError(f"There is no file {name!r}. Choose from: {', '.join(RESULT_FILES)}.")
+    content = _MAKERS[name](snapshot(study).evaluate(settings))
+    audit.record(user, "export", study, file=name)
+    return content.encode() if isinstance(content, str) else content

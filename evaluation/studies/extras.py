@@ -1,0 +1,131 @@
+"""Items that the researcher writes, with a known answer: worked examples, practice items and attention checks."""
+
+from collections import Counter
+from statistics import median_low
+from typing import Annotated, Literal
+
+from django.db import transaction
+from django.db.models import QuerySet
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from clustering.core.errors import InputError
+from clustering.core.tags import fold
+from evaluation.models import Item, Study
+from evaluation.protocol import Protocol, Question
+from evaluation.studies.items import changing_draft, spelling
+from evaluation.studies.origin import counts_of
+from evaluation.studies.pictures import can_draw, discard_pictures
+
+MOST_EXTRAS = 500
+NOUNS = {"example": "worked example", "practice": "practice item", "check": "attention check"}
+Tag = Annotated[str, StringConstraints(min_length=1, pattern=r"^[^\x00]*$")]
+
+
+class Extra(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    kind: Literal["example", "practice", "check"] = Field(title="Kind", json_schema_extra={"labels": {**NOUNS}})
+    question: Question = Field(title="Question")
+    tags: tuple[Tag, ...] = Field(
+        min_length=1,
+        max_length=50,
+        title="Tags",
+        description="Separated by commas. With a visual arm, use tags of the dataset, so that there is a picture.",
+    )
+    expected: tuple[Literal["specific", "general", "none"], ...] = Field(
+        min_length=1, max_length=2, title="Right answers", description="One, or two if either will do."
+    )
+    explanation: str = Field(
+        "",
+        max_length=2000,
+        pattern=r"^[^\x00]*$",
+        title="Explanation",
+        description="Shown with a worked example, and as feedback after practice. Never shown for a check.",
+        json_schema_extra={"multiline": True},
+    )
+
+    @classmethod
+    def of(cls, item: Item) -> "Extra":
+        return cls.model_validate({name: getattr(item, name) for name in cls.model_fields})
+
+    def item(self, study: Study) -> Item:
+        return Item(study=study, **self.model_dump(mode="json") | {"tags": spelling(study, list(self.tags))})
+
+
+def extras_of(study: Study) -> QuerySet[Item]:
+    return study.items.exclude(kind=Item.Kind.REAL).order_by("pk")
+
+
+def add_extra(study: Study, extra: Extra) -> Item:
+    with changing_draft(study):
+        if extras_of(study).count() >= MOST_EXTRAS:
+            raise InputError(f"A study takes at most {MOST_EXTRAS} such items. Remove one first.")
+        item = extra.item(study)
+        if item.question not in study.protocol.questions:
+            raise InputError(f"This study does not ask the {item.question} question. Choose the other one.")
+        if faults := _faults(study, [item]):
+            raise InputError(faults[0])
+        item.save()
+    return item
+
+
+def remove_extra(study: Study, item_id: int) -> None:
+    with changing_draft(study):
+        remove_extras(extras_of(study).filter(pk=item_id))
+
+
+def remove_extras(items: QuerySet[Item]) -> None:
+    names = [item.picture for item in items]
+    items.delete()
+    transaction.on_commit(lambda: discard_pictures(names))
+
+
+def wanted(protocol: Protocol) -> dict[str, int]:
+    """How many of each kind a question needs."""
+    return {
+        "example": protocol.worked_examples,
+        "practice": protocol.practice_items,
+        "check": protocol.checks_per_batch,
+    }
+
+
+def extras_problems(study: Study) -> list[str]:
+    """What keeps the draft from launching: too few of a kind, or one that a later change has spoilt."""
+    asked = sorted(study.items.filter(kind=Item.Kind.REAL).values_list("question", flat=True).distinct())
+    items = list(extras_of(study).filter(question__in=asked))
+    have = Counter((item.kind, item.question) for item in items)
+    return [
+        f"The {question} question needs {count} {NOUNS[kind]}{'s' * (count > 1)} and has {have[kind, question]}. "
+        "Add some, or ask for fewer."
+        for kind, count in wanted(study.protocol).items()
+        for question in asked
+        if have[kind, question] < count
+    ] + _faults(study, items)
+
+
+def _faults(study: Study, items: list[Item]) -> list[str]:
+    if not items:
+        return []
+    protocol = study.protocol
+    real = [set(map(fold, tags)) for tags in study.items.filter(kind=Item.Kind.REAL).values_list("tags", flat=True)]
+    usual = median_low(map(len, real)) if real else 1
+    faults = []
+    for item in items:
+        name, tags = f"The {NOUNS[item.kind]} “{', '.join(item.tags[:3])}”", set(map(fold, item.tags))
+        shared = max((tags & shown for shown in real), key=len, default=set())
+        if 2 * len(shared) > len(tags):
+            faults.append(
+                f"{name} shares most of its tags with one of the study's own clusters ({', '.join(sorted(shared))}), "
+                "and would sway the votes on it. Use other tags."
+            )
+        elif item.kind == Item.Kind.CHECK and not usual <= len(item.tags) <= protocol.tags_shown:
+            faults.append(
+                f"{name} has {len(item.tags)} tags where other items have {usual}, so it would stand out. "
+                f"Give it {usual}."
+            )
+        elif "visual" in protocol.arms and not item.picture and not can_draw(counts_of(study), item):
+            faults.append(
+                f"{name} can have no picture, since the dataset has no {item.question} counts for its tags. "
+                "Use tags of the dataset, or the text arm alone."
+            )
+    return faults

@@ -1,0 +1,101 @@
+"""What the statistics need to know of a study besides its votes."""
+
+from collections import Counter, defaultdict
+
+import polars as pl
+
+from evaluation.models import Item, Judgment, Study
+from evaluation.protocol import Protocol
+from evaluation.stats.facts import JudgeFacts, StoppedItem, StudyFacts
+from evaluation.studies.origin import origin_of
+
+Status = Judgment.Status
+ROUTES = {"link": "a link", "local": "a local account", "mturk": "Mechanical Turk", "prolific": "Prolific"}
+
+
+def study_facts(study: Study, answers: pl.DataFrame) -> StudyFacts:
+    """`answers` holds every stored answer, with its `judge`, `item`, `choice` and `status`."""
+    protocol = study.protocol
+    questions = defaultdict(list)
+    asked = study.items.filter(kind=Item.Kind.REAL).values_list("question", "cluster__method").distinct()
+    for question, method in sorted(asked):
+        questions[question].append(method)
+    stopped = study.panels.filter(stopped=True).order_by("item__cluster", "question", "arm")
+    return StudyFacts(
+        name=study.name,
+        panel=protocol.judges,
+        agreement=protocol.agreement,
+        stop=None if protocol.stop == "none" else protocol.stop,
+        closed=study.state == Study.State.CLOSED,
+        generated=study.generated,
+        simulated=study.simulated,
+        arms=list(protocol.arms),
+        questions=questions,
+        stopped=[
+            StoppedItem(**dict(zip(StoppedItem.model_fields, row, strict=True)))
+            for row in stopped.values_list(
+                "arm", "question", "item__cluster__method", "item__cluster__name", "relevant"
+            )
+        ],
+        judges=_judges(study, answers),
+        protocol=study.protocol_json,
+        run_settings=origin_of(study).run_settings,
+        protocol_notes=[*_protocol_notes(protocol), *_history_notes(study)],
+    )
+
+
+def _judges(study: Study, answers: pl.DataFrame) -> dict[str, JudgeFacts]:
+    told: dict[str, Counter[str]] = defaultdict(Counter)
+    expected = dict(study.items.filter(kind=Item.Kind.CHECK).values_list("pk", "expected"))
+    for judge, item, choice in answers.filter(status=Status.CHECK.value).select("judge", "item", "choice").iter_rows():
+        told[judge].update(checks=1, checks_passed=choice in expected[item])
+    is_repeat = pl.col("status") == Status.REPEAT.value
+    repeats = answers.filter(is_repeat).join(answers.filter(~is_repeat), on=["judge", "item"], suffix="_first")
+    for judge, same in repeats.select("judge", pl.col("choice") == pl.col("choice_first")).iter_rows():
+        told[judge].update(repeats=1, repeats_same=same)
+    # Not the researcher's own words, which may name the person.
+    left_out = set(study.judges.filter(left_out=True, erased=False).values_list("pseudonym", flat=True))
+    return {
+        judge: JudgeFacts(**told[judge], left_out="the researcher's decision" if judge in left_out else None)
+        for judge in sorted({*told, *left_out})
+    }
+
+
+def _count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _protocol_notes(protocol: Protocol) -> list[str]:
+    limit = protocol.batches_per_judge
+    notes = [
+        f"Judges saw up to {_count(protocol.tags_shown, 'top tag')} of a cluster, blind to its method, in shuffled "
+        f"batches of up to {protocol.batch_size}"
+        + (f", at most {_count(limit, 'batch', 'batches')} each." if limit else ".")
+    ]
+    if len(protocol.arms) > 1:
+        notes.append("Each was given an arm at random after consenting, in balanced blocks.")
+    if any(protocol.wording(question) != Protocol().wording(question) for question in protocol.questions):
+        notes.append("The wording of the questions differed from the paper's.")
+    first = [(protocol.worked_examples, "worked example"), (protocol.practice_items, "practice item")]
+    if parts := [_count(*part) for part in first if part[0]]:
+        notes.append(f"They first had {' and '.join(parts)} for each question, none from the clusters under study.")
+    hidden = [(protocol.checks_per_batch, "attention check"), (protocol.repeats_per_batch, "repeated item")]
+    if parts := [_count(*part) for part in hidden if part[0]]:
+        notes.append(f"Each batch also held {' and '.join(parts)}, which gave no label.")
+    return notes
+
+
+def _history_notes(study: Study) -> list[str]:
+    notes = []
+    routes = sorted(study.judges.filter(dropped_out=False).values_list("entrance__recruiter", flat=True).distinct())
+    if routes and not study.simulated:
+        notes.append(f"Judges came by {' and by '.join(ROUTES.get(route, route) for route in routes)}.")
+    for event in study.events.filter(kind="add_judges"):
+        notes.append(
+            f"During the study the panel was raised from {event.details['before']} to {event.details['after']}."
+        )
+    if skipped := origin_of(study).skipped:
+        notes.append(f"We left out {_count(len(skipped), 'cluster')} for which no picture could be drawn.")
+    if erased := study.judges.filter(erased=True).count():
+        notes.append(f"The answers of {_count(erased, 'judge')} were erased on request.")
+    return notes

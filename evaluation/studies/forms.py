@@ -1,0 +1,165 @@
+"""The researcher's forms. They read what was typed or uploaded; the other modules act on it."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from clustering.core.errors import InputError
+from clustering.core.reading.options import TableOptions
+from clustering.models import Run
+from clustering.storage import scratch_folder
+from evaluation.models import Study
+from evaluation.protocol import Protocol
+from evaluation.stats.files import read_clusters
+from evaluation.stats.planning import PlanSettings
+from evaluation.stats.settings import EvaluationSettings
+from evaluation.studies.clusters import methods_of
+from evaluation.studies.drafting import LONGEST_NAME
+from evaluation.studies.extras import Extra
+from tagstudy.web.forms import SettingsForm
+
+LARGEST_UPLOAD = 100 * 2**20
+RUNS_OFFERED = 200
+CLUSTERS_HELP = "A table with a row per member: method, cluster, rank, tag and, for curves, second_moment."
+EXTRA_COUNTS = ("worked_examples", "practice_items", "checks_per_batch", "repeats_per_batch")
+
+
+class GroupedForm(SettingsForm):
+    """Folds fields away under the headings of `folded`, so that a newcomer meets only the first few."""
+
+    folded: dict[str, tuple[str, ...]] = {}
+
+    def groups(self) -> list[dict[str, Any]]:
+        hidden = {name for names in self.folded.values() for name in names}
+        groups = {"": tuple(name for name in self.fields if name not in hidden), **self.folded}
+        return [
+            {"title": title, "fields": [self[name] for name in names], "open": any(map(self.has_error, names))}
+            for title, names in groups.items()
+        ]
+
+
+class ProtocolForm(GroupedForm):
+    model = Protocol
+    folded = {
+        "What is judged": ("methods", "cross_questions", "tags_shown"),
+        "Labels and early stopping": ("agreement", "stop"),
+        "Batches": ("batch_size", "lease_minutes", "batches_per_judge", "joins_per_minute"),
+        "Examples, practice, checks and repeats": EXTRA_COUNTS,
+        "Consent and instructions": ("title", "consent", "instructions"),
+        **{
+            f"Wording of the {question} question": tuple(
+                name for name in Protocol.model_fields if name.startswith(prefix)
+            )
+            for question, prefix in (("geo", "geo_"), ("temporal", "temporal_"))
+        },
+    }
+    name = forms.CharField(max_length=LONGEST_NAME, help_text="Judges never see it.")
+
+    def __init__(self, *args: Any, study: Study) -> None:
+        super().__init__(*args, settings=study.protocol, initial={"name": study.name})
+        self.methods = methods_of(study)
+        self.initial["methods"] = list(study.protocol.methods) or self.methods
+        self.fields["methods"] = forms.MultipleChoiceField(
+            choices=[(method, method) for method in self.methods],
+            widget=forms.CheckboxSelectMultiple,
+            help_text="Whose clusters are judged.",
+        )
+        for name in ("consent", "instructions"):
+            self.fields[name].widget = forms.Textarea({"rows": 9})
+        self.order_fields(["name", "judges"])
+
+    def clean_methods(self) -> list[str]:
+        chosen = self.cleaned_data["methods"]
+        return [] if set(chosen) == set(self.methods) else chosen
+
+
+class ExtraCountsForm(SettingsForm):
+    model = Protocol
+    exclude = [name for name in Protocol.model_fields if name not in EXTRA_COUNTS]
+
+
+class ExtraForm(SettingsForm):
+    model = Extra
+
+
+class ClustersForm(GroupedForm):
+    model = TableOptions
+    folded = {"How to read the file of clusters": tuple(TableOptions.model_fields)}
+    clusters = forms.FileField(label="File of clusters", help_text=CLUSTERS_HELP)
+
+    def read_clusters(self) -> dict[str, pl.DataFrame]:
+        """The uploaded clusters, if there are any, under the file's name."""
+        upload: UploadedFile | None = self.cleaned_data["clusters"]
+        if not upload:
+            return {}
+        name = Path(str(upload.name)).name
+        if (upload.size or 0) > LARGEST_UPLOAD:
+            raise InputError(f"{name}: a file of clusters may have {LARGEST_UPLOAD >> 20} MB at most. Keep fewer tags.")
+        with scratch_folder() as scratch:
+            path = scratch / name[-60:]
+            path.write_bytes(upload.read())
+            try:
+                return {name: read_clusters(path, self.settings)}
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), name)) from None
+
+
+class RunField(forms.ModelChoiceField):
+    def label_from_instance(self, run: Any) -> str:
+        return f"{run.dataset.name}: {run.name}"
+
+
+class NewStudyForm(ClustersForm):
+    folded = {**ClustersForm.folded, "Start from a saved study": ("setup",)}
+    name = forms.CharField(max_length=LONGEST_NAME, required=False, help_text="Judges never see it.")
+    run = RunField(
+        Run.objects.none(),
+        required=False,
+        empty_label="None: my file's clusters alone",
+        help_text="Its clusters are judged, and its data give the pictures.",
+        widget=forms.Select({"class": "wide"}),
+    )
+    clusters = forms.FileField(
+        label="Clusters of your own (optional)",
+        required=False,
+        help_text=f"From any other method, judged blind beside the run's. {CLUSTERS_HELP}",
+    )
+    setup = forms.FileField(
+        label="Study file",
+        required=False,
+        help_text="A whole study is set up again as it was. A file of settings alone applies to the clusters above.",
+    )
+
+    def __init__(self, *args: Any, user: Any, run: Run | None) -> None:
+        super().__init__(*args)
+        finished = Run.objects.visible_to(user).filter(state=Run.State.DONE).select_related("dataset")
+        latest = list(finished.values_list("pk", flat=True)[:RUNS_OFFERED])
+        self.initial["run"] = run.pk if run else next(iter(latest), None)
+        self.fields["run"].queryset = finished.filter(pk__in=[*latest, self.initial["run"]])  # type: ignore[attr-defined]
+        self.order_fields(["name", "run", "clusters"])
+
+
+class AnalysisForm(SettingsForm):
+    """Other ways to look at the same votes. Nothing is stored."""
+
+    model = EvaluationSettings
+    exclude = ("stop", "threshold")
+
+    def __init__(self, *args: Any, statistics: list[str]) -> None:
+        super().__init__(*args)
+        self.fields["statistic"] = forms.ChoiceField(
+            choices=[(name, name.replace("_", " ")) for name in dict.fromkeys(["second_moment", *statistics])],
+            required=False,
+            help_text="What ranks the clusters for the curves and the threshold.",
+        )
+
+    def clean_statistic(self) -> str:
+        return self.cleaned_data["statistic"] or "second_moment"
+
+
+class PlanForm(GroupedForm):
+    model = PlanSettings
+    folded = {"How judges and clusters differ": ("cluster_spread", "judge_spread")}

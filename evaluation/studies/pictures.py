@@ -1,0 +1,87 @@
+"""Items' pictures: drawn once, and stored under names that tell nothing. Clones share them."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+
+from clustering.core.counts import Counts
+from clustering.core.figures import can_picture, question_picture
+from clustering.core.tags import fold
+from clustering.storage import store_file
+from evaluation.judging.locking import writing
+from evaluation.judging.places import IDS_PER_QUERY
+from evaluation.models import Item, Study
+from evaluation.studies.origin import counts_of
+
+
+def members_of(item: Item) -> list[str]:
+    return item.cluster.tags if item.cluster else item.tags
+
+
+def picture_key(item: Item) -> str:
+    """Equal for two items of one dataset that would get the same picture."""
+    return hashlib.sha256(json.dumps([item.question, members_of(item), item.tags]).encode()).hexdigest()[:24]
+
+
+def pictures_of(study: Study) -> dict[str, str]:
+    """Storage names by `picture_key`."""
+    return {picture_key(item): item.picture for item in study.items.exclude(picture="").select_related("cluster")}
+
+
+def can_draw(counts: Counts | None, item: Item) -> bool:
+    return counts is not None and can_picture(counts, item.question, _folded(members_of(item)))
+
+
+def undrawn(study: Study) -> QuerySet[Item]:
+    """The items that still need a picture."""
+    protocol = study.protocol
+    return study.items.filter(picture="", question__in=protocol.questions if "visual" in protocol.arms else [])
+
+
+def draw_pictures(study: Study, *, backwards: bool = False, progress: Callable[[int, int], None] | None = None) -> None:
+    """Draw what is missing and can be drawn. Two callers share the work if they start from opposite ends."""
+    items = list(undrawn(study).select_related("cluster").order_by("-pk" if backwards else "pk"))
+    counts = counts_of(study) if items else None
+    for done, item in enumerate(items, 1):
+        if Item.objects.filter(pk=item.pk, picture="").exists():
+            draw_picture(counts, item)
+        if progress:
+            progress(done, len(items))
+
+
+def draw_picture(counts: Counts | None, item: Item) -> None:
+    """Give the item its picture, unless it cannot have one or someone else was quicker."""
+    if counts is None or not can_draw(counts, item):
+        return
+    name = store_picture(question_picture(counts, item.question, _folded(members_of(item)), _folded(item.tags)))
+    with writing():
+        won = Item.objects.filter(pk=item.pk, picture="", study__state=Study.State.DRAFT).update(picture=name)
+    if not won:
+        default_storage.delete(name)
+
+
+def store_picture(content: bytes) -> str:
+    return store_file(f"pictures/{secrets.token_hex(16)}.png", ContentFile(content))
+
+
+def read_picture(name: str) -> bytes:
+    with default_storage.open(name) as file:
+        return file.read()
+
+
+def discard_pictures(names: Iterable[str]) -> None:
+    """Delete those that no item uses."""
+    listed = [name for name in set(names) if name]
+    for start in range(0, len(listed), IDS_PER_QUERY):
+        piece = listed[start : start + IDS_PER_QUERY]
+        for name in set(piece) - set(Item.objects.filter(picture__in=piece).values_list("picture", flat=True)):
+            default_storage.delete(name)
+
+
+def _folded(tags: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(fold, tags)))

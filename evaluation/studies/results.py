@@ -1,0 +1,99 @@
+"""A study's votes as frames, and their evaluation. The pages and the export start from the same `Snapshot`."""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any
+
+import polars as pl
+from django.db.models import QuerySet
+
+from evaluation.models import Item, Judgment, Study
+from evaluation.stats.evaluation import Evaluation, evaluate
+from evaluation.stats.facts import StudyFacts
+from evaluation.stats.settings import EvaluationSettings
+from evaluation.studies.clusters import cluster_frame, judged_clusters
+from evaluation.studies.facts import study_facts
+from evaluation.studies.pictures import read_picture
+
+VOTE_COLUMNS = ["arm", "question", "method", "cluster", "judge", "choice", "seconds"]
+LEFT_OUT = "left out"
+ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    study_id: int
+    judgments: pl.DataFrame  # the counted votes, in order of arrival
+    others: pl.DataFrame  # every other answer, with its `reason`
+    clusters: pl.DataFrame
+    facts: StudyFacts
+
+    @property
+    def statistics(self) -> list[str]:
+        return self.clusters.select(pl.selectors.float()).columns
+
+    def evaluate(self, settings: EvaluationSettings | None = None) -> Evaluation:
+        return _evaluation(self, settings or EvaluationSettings())
+
+
+def evaluate_study(study: Study, settings: EvaluationSettings | None = None) -> Evaluation:
+    return snapshot(study).evaluate(settings)
+
+
+def snapshot(study: Study) -> Snapshot:
+    """The study as it stands. It is read again only after a change."""
+    now = Study.objects.get(pk=study.pk)
+    return _snapshot(now, now.created_at, now.revision, now.name)
+
+
+@lru_cache(maxsize=4)
+def _snapshot(study: Study, *version: object) -> Snapshot:
+    # Answers first: whoever gave one is then sure to be among the judges read.
+    answers = _frame(
+        study.judgments.order_by("pk"),
+        judge_id=pl.Int64,
+        item=pl.Int64,
+        choice=pl.String,
+        status=pl.String,
+        seconds=pl.Float64,
+    )
+    judges = _frame(study.judges.all(), id=pl.Int64, pseudonym=pl.String, arm=pl.String)
+    items = _frame(
+        study.items.all(), id=pl.Int64, question=pl.String, cluster__method=pl.String, cluster__name=pl.String
+    )
+    answers = (
+        answers.join(judges, left_on="judge_id", right_on="id", maintain_order="left")
+        .join(items, left_on="item", right_on="id", maintain_order="left")
+        .rename({"pseudonym": "judge", "cluster__method": "method", "cluster__name": "cluster"})
+    )
+    counted = pl.col("status") == Judgment.Status.COUNTED.value
+    return Snapshot(
+        study_id=study.pk,
+        judgments=answers.filter(counted).select(VOTE_COLUMNS),
+        others=answers.filter(~counted).select(*VOTE_COLUMNS, "item", reason=pl.col("status").str.replace("_", " ")),
+        clusters=cluster_frame(judged_clusters(study)),
+        facts=study_facts(study, answers),
+    )
+
+
+@lru_cache(maxsize=4)
+def _evaluation(snapshot: Snapshot, settings: EvaluationSettings) -> Evaluation:
+    left_out = snapshot.others.filter(reason=LEFT_OUT).select(VOTE_COLUMNS)
+    picture = partial(_picture, snapshot.study_id)
+    return evaluate(snapshot.judgments, snapshot.clusters, settings, snapshot.facts, left_out=left_out, picture=picture)
+
+
+def _picture(study_id: int, question: str, method: str, cluster: str) -> bytes | None:
+    items = Item.objects.filter(study=study_id, question=question, cluster__method=method, cluster__name=cluster)
+    name = items.values_list("picture", flat=True).first()
+    return read_picture(name) if name else None
+
+
+def _frame(rows: QuerySet, **schema: Any) -> pl.DataFrame:
+    """Read in pieces, since a million rows take twenty times the memory as tuples."""
+    stream = rows.values_list(*schema).iterator(ROWS_AT_ONCE)
+    parts = [pl.DataFrame(schema=schema)]
+    while piece := list(islice(stream, ROWS_AT_ONCE)):
+        parts.append(pl.DataFrame(dict(zip(schema, zip(*piece, strict=True), strict=True)), schema))
+    return pl.concat(parts, rechunk=True)

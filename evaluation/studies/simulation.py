@@ -1,0 +1,86 @@
+"""Simulated judges, who join, take batches and send them through the same functions as people."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from clustering.core.errors import InputError
+from evaluation.judging.batches import finish, submit_batch, take_batch
+from evaluation.judging.entrances import set_active
+from evaluation.judging.joining import NoWork, join
+from evaluation.judging.locking import changing_study
+from evaluation.judging.rows import change
+from evaluation.judging.stopping import refit
+from evaluation.models import Entrance, Item, Judge, Study
+
+ChanceOfYes = Callable[[str, str, Sequence[str]], float]  # question, arm, the tags shown
+
+LABEL = "Simulated judges"
+AT_ONCE = 4
+BATCHES_BETWEEN_REFITS = 8
+LENIENCY_SPREAD = 0.5  # in log odds
+
+
+@dataclass
+class _Person:
+    judge: Judge
+    leniency: float
+    pace: float  # seconds an item
+    patience: int  # batches
+
+
+def simulate_judges(study: Study, chance_of_yes: ChanceOfYes, seed: int = 0, *, batches: int | None = None) -> int:
+    """Fill an open study, or send at most so many batches, and mark it as simulated. Returns the batches sent."""
+    rng, sent = Random(seed), 0
+    # One transaction: no one sees simulated votes without the mark, and the disk is synced once.
+    with changing_study(study):
+        if study.state != Study.State.OPEN:
+            raise InputError("Only an open study can take simulated judges. Launch or resume it first.")
+        if study.judges.exclude(entrance__label=LABEL).exists():
+            raise InputError("People have joined this study. Simulate judges in a clone of it.")
+        change(study, simulated=True)
+        entrance = Entrance.objects.create(study=study, label=LABEL)
+        items = {item.pk: item for item in study.items.all()}
+        people: deque[_Person] = deque()
+        while sent != batches:
+            while len(people) < AT_ONCE and (newcomer := _arrive(entrance, rng)):
+                people.append(newcomer)
+            if not people:
+                break
+            person = people.popleft()
+            assignment = take_batch(person.judge, rng=rng) if person.judge.batches_sent < person.patience else None
+            if assignment is None:
+                finish(person.judge)
+                continue
+            answers = [_choice(person, items[item_id], chance_of_yes, rng) for item_id in assignment.item_ids]
+            seconds = round(len(answers) * person.pace * rng.uniform(0.8, 1.25), 1)
+            submit_batch(assignment, dict(enumerate(answers, 1)), seconds=seconds)
+            people.append(person)
+            sent += 1
+            if sent % BATCHES_BETWEEN_REFITS == 0:
+                refit(study)
+        for person in people:
+            finish(person.judge)
+        set_active(entrance, False)
+    return sent
+
+
+def _arrive(entrance: Entrance, rng: Random) -> _Person | None:
+    try:
+        judge = join(entrance, rng=rng)
+    except NoWork:
+        return None
+    pace = rng.lognormvariate(math.log(6 if judge.arm == "text" else 8), 0.3)
+    return _Person(judge, rng.gauss(0, LENIENCY_SPREAD), pace, rng.randint(4, 16))
+
+
+def _choice(person: _Person, item: Item, chance_of_yes: ChanceOfYes, rng: Random) -> str:
+    if item.expected:
+        return item.expected[0]
+    chance = chance_of_yes(item.question, person.judge.arm, item.tags)
+    odds = chance * math.exp(person.leniency)
+    if rng.random() * (odds + 1 - chance) >= odds:
+        return "none"
+    return "specific" if rng.random() < 0.65 else "general"

@@ -1,0 +1,66 @@
+"""The ways in that need no recruitment service. A link admits people, so only editors see one."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Count, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_safe
+
+from clustering.core.errors import InputError
+from evaluation.judging.entrances import open_to_accounts, personal_links, public_link, set_active
+from evaluation.models import Entrance, Study
+from evaluation.stats.tables.table import Column, Table
+from evaluation.studies.views.frame import attachment, study_page, whole_number
+from evaluation.studies.views.setup import form_page
+from tagstudy.accounts import audit
+from tagstudy.accounts.access import editable
+from tagstudy.web.addresses import absolute_url
+from tagstudy.web.paging import page_of
+
+
+@form_page
+def links(request: HttpRequest, pk: int) -> HttpResponse:
+    study = editable(request, Study, pk)
+    plain = study.entrances.filter(recruiter__in=["link", "local"], config={})
+    if request.method == "POST":
+        try:
+            _change(request, study, plain)
+            return redirect("studies:links", pk)
+        except InputError as error:
+            messages.error(request, str(error))
+    used = plain.annotate(joined=Count("judges"), batches=Sum("judges__batches_sent", default=0)).order_by("pk")
+    shared = {each.recruiter: each for each in used.filter(personal=False, label="")}
+    page = page_of(request, used.filter(personal=True))
+    context = {
+        "shared": shared,
+        "page": page,
+        "address": absolute_url("", request),
+        "names": request.POST.get("names", ""),
+    }
+    return study_page(request, study, "links", "links", public=settings.PUBLIC_URL, **context)
+
+
+def _change(request: HttpRequest, study: Study, entrances: QuerySet[Entrance]) -> None:
+    if "names" in request.POST:
+        names = [name.strip() for name in request.POST["names"].replace("\0", "").splitlines() if name.strip()]
+        if not names:
+            raise InputError("Give a name or a number for each link, one a line.")
+        personal_links(study, names)
+        messages.success(request, f"Made {len(names):,} personal link{'s' * (len(names) > 1)}.")
+    elif "open" in request.POST:
+        set_active((open_to_accounts if request.POST["open"] == "local" else public_link)(study), True)
+    else:
+        entrance = get_object_or_404(entrances, pk=whole_number(request.POST.get("entrance")))
+        set_active(entrance, False)
+
+
+@require_safe
+def personal_file(request: HttpRequest, pk: int) -> HttpResponse:
+    """For a mail merge."""
+    study = editable(request, Study, pk)
+    entrances = study.entrances.filter(personal=True, active=True)
+    rows = [{"name": each.label, "link": absolute_url(each.path, request)} for each in entrances]
+    audit.record(request.user, "export", study, file="personal-links.csv")
+    table = Table.of([Column("name", "Name"), Column("link", "Link")], rows)
+    return attachment(table.to_csv(), f"study-{pk}-personal-links.csv", "text/csv; charset=utf-8")

@@ -1,0 +1,68 @@
+"""What each arm will see, drawn by the code that draws it for the judges."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from clustering.core.figures import PICTURE_TYPE
+from evaluation.judging.practice import teaching_items
+from evaluation.judging.rendering import render_evidence, render_item
+from evaluation.models import Item, Study
+from evaluation.studies.origin import counts_of, origin_of
+from evaluation.studies.pictures import draw_picture, read_picture
+from evaluation.studies.views.frame import study_page
+from tagstudy.accounts.access import viewable
+from tagstudy.web.paging import page_of
+
+
+def picture_url(item: Item) -> str:
+    return reverse("studies:picture", args=[item.study_id, item.pk])
+
+
+@require_safe
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    study = viewable(request, Study, pk)
+    protocol, unpictured = study.protocol, set(origin_of(study).unpictured)
+    arm = next((arm for arm in protocol.arms if arm == request.GET.get("arm")), protocol.arms[0])
+    question = next((q for q in protocol.questions if q == request.GET.get("question")), protocol.questions[0])
+
+    def url(item: Item) -> str:
+        lacking = item.cluster and not item.picture and (item.cluster.method, item.cluster.name) in unpictured
+        return picture_url(item) if arm == "visual" and not lacking else ""
+
+    asked = study.items.filter(question=question, kind__in=[Item.Kind.REAL, Item.Kind.CHECK])
+    page = page_of(request, asked.select_related("cluster").order_by("pk"), protocol.batch_size)
+    practice = teaching_items(study, Item.Kind.PRACTICE)
+    examples = [
+        {
+            "question": protocol.wording(item.question).question,
+            "evidence": render_evidence(item.question, item.tags, url(item)),
+            "best": protocol.wording(item.question).choices[item.expected[0]],
+            "explanation": item.explanation,
+        }
+        for item in teaching_items(study, Item.Kind.EXAMPLE)
+    ]
+    shown = {
+        name: [
+            render_item(protocol, item.question, item.tags, n, picture_url=url(item)) for n, item in enumerate(items, 1)
+        ]
+        for name, items in (("items", list(page)), ("practice", practice))
+    }
+    context = {"arm": arm, "visual": arm == "visual", "question": question, "page": page, "examples": examples}
+    return study_page(request, study, "preview", "preview", **context, **shown)
+
+
+@require_safe
+def picture(request: HttpRequest, pk: int, item_id: int) -> HttpResponse:
+    """The stored picture. A draft's is drawn now if the worker has not come to it yet."""
+    study = viewable(request, Study, pk)
+    item = get_object_or_404(study.items, pk=item_id)
+    if not item.picture and study.state == Study.State.DRAFT:
+        draw_picture(counts_of(study), item)
+        item = get_object_or_404(study.items, pk=item_id)
+    if not item.picture:
+        raise Http404
+    response = HttpResponse(read_picture(item.picture), content_type=PICTURE_TYPE)
+    response["Cache-Control"] = "private, max-age=3600"
+    return response

@@ -1,0 +1,148 @@
+"""The results' pages: each section's figures and tables, the threshold, and a cluster's votes."""
+
+from math import isfinite
+from typing import Any
+from urllib.parse import urlencode
+
+import polars as pl
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.text import slugify
+from django.views.decorators.http import require_safe
+
+from clustering.models import Run
+from evaluation.models import Study
+from evaluation.stats.catalogue import SECTIONS, TABLES
+from evaluation.studies.origin import origin_of
+from evaluation.studies.views.analysis import Asked
+from evaluation.studies.views.preview import picture_url
+from evaluation.studies.views.tables import cluster_url, shown_table
+from tagstudy.accounts.access import viewable
+from tagstudy.web.paging import page_of
+
+SUMMARY = SECTIONS[:2]
+# The judges have a tab of their own.
+FURTHER = {slugify(section[0]): section for section in SECTIONS[2:] if "judges" not in section[1]}
+ROWS_PER_PAGE = 100
+
+
+def _page(asked: Asked, template: str, part: str, **context: Any) -> HttpResponse:
+    further = [(slug, section[0]) for slug, section in FURTHER.items()]
+    return asked.page(template, "results", part=part, further=further, **context)
+
+
+@require_safe
+def results(request: HttpRequest, pk: int, section: str = "") -> HttpResponse:
+    asked = Asked.of(request, viewable(request, Study, pk))
+    if section and section not in FURTHER:
+        raise Http404
+    sections = [asked.section(*each) for each in ([FURTHER[section]] if section else SUMMARY)]
+    galleries = _galleries(asked) if section == "clusters" else []
+    return _page(asked, "results", section or "summary", sections=sections, galleries=galleries)
+
+
+def _galleries(asked: Asked) -> list[tuple[str, str]]:
+    """Links to the run's own pictures of its clusters, marked by these labels: the paper's Figures 6 to 8."""
+    study = asked.study
+    if not Run.objects.visible_to(asked.request.user).filter(pk=study.run_id).exists():
+        return []
+    own, links = origin_of(study).run_methods, []
+    items = asked.evaluation.clusters_judged.drop_nulls("relevant").filter(pl.col("method").is_in(own))
+    for (question, method, arm), group in sorted(items.group_by("question", "method", "arm"), key=lambda pair: pair[0]):
+        marks = {name: ",".join(group.filter(relevant=label)["cluster"]) for name, label in (("yes", 1), ("no", 0))}
+        label = f"{arm.capitalize()} arm, {question} question{', simulated judges' * study.simulated}"
+        query = urlencode({"method": method, **marks, "label": label}, safe=",")
+        url = f"{reverse('explore:judged', args=[study.run_id])}?{query}"
+        links.append((f"{method.replace('_', ' ')} clusters: {question} question, {arm} arm", url))
+    return links
+
+
+@require_safe
+def table(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    asked = Asked.of(request, viewable(request, Study, pk))
+    if name not in TABLES:
+        raise Http404
+    page = page_of(request, range(asked.evaluation.table(name).frame.height), ROWS_PER_PAGE)
+    start = (page.number - 1) * ROWS_PER_PAGE
+    return _page(asked, "table", "", table=asked.table(name, start, start + ROWS_PER_PAGE), page=page)
+
+
+@require_safe
+def downloads(request: HttpRequest, pk: int) -> HttpResponse:
+    return _page(Asked.of(request, viewable(request, Study, pk)), "downloads", "downloads", tables=TABLES)
+
+
+@require_safe
+def threshold(request: HttpRequest, pk: int) -> HttpResponse:
+    asked = Asked.of(request, viewable(request, Study, pk))
+    evaluation = asked.evaluation
+    ranked = evaluation.clusters_judged.drop_nulls("value")
+    curves = {
+        f"{q} {m}": (q, m) for q, m in evaluation.curves.select("question", "method").unique().sort(pl.all()).rows()
+    }
+    if not curves:
+        return _page(asked, "threshold", "threshold", empty=evaluation.table("curves").empty)
+    chosen = request.GET.get("curve", "")
+    question, method = curves.get(chosen) or next(iter(curves.values()))
+    ranked = ranked.filter(question=question, method=method)
+    steps = ranked["value"].unique().sort(descending=True).to_list()
+    retrieval = evaluation.retrieved(_threshold(request, steps), question, method)
+    at = retrieval.frame["threshold"][0]
+    arms = asked.study.protocol.arms
+    clusters = ranked.sort("rank").partition_by("rank")
+    page = page_of(request, clusters, 2 * ROWS_PER_PAGE)
+    rows = [
+        {
+            **items.row(0, named=True),
+            "retrieved": items["value"][0] >= at,
+            "url": cluster_url(pk, method, items["cluster"][0], asked.query),
+            "arms": [{row["arm"]: row for row in items.iter_rows(named=True)}.get(arm) for arm in arms],
+        }
+        for items in page
+    ]
+    context = {
+        "curves": curves,
+        "curve": f"{question} {method}",
+        "threshold": at,
+        "step": sum(value >= at for value in steps) or 1,
+        "steps": len(steps),
+        "retrieved": sum(items["value"][0] >= at for items in clusters),
+        "statistic": evaluation.settings.statistic.replace("_", " "),
+    }
+    return _page(asked, "threshold", "threshold", table=shown_table(retrieval), rows=rows, page=page, **context)
+
+
+def _threshold(request: HttpRequest, steps: list[float]) -> float | None:
+    """A typed threshold, or the slider's step among the distinct values, or None for the usual one."""
+    try:
+        if step := request.GET.get("step"):
+            return steps[min(max(int(step), 1), len(steps)) - 1]
+        typed = float(request.GET.get("threshold", ""))
+    except ValueError:
+        return None
+    return typed if isfinite(typed) else None
+
+
+@require_safe
+def cluster(request: HttpRequest, pk: int) -> HttpResponse:
+    study = viewable(request, Study, pk)
+    method, name = (request.GET.get(key, "").replace("\0", "") for key in ("method", "cluster"))
+    shown = get_object_or_404(study.clusters, method=method, name=name)
+    asked, protocol = Asked.of(request, study), study.protocol
+    judged = asked.evaluation.clusters_judged.filter(method=method, cluster=name)
+    questions = []
+    for item in shown.items.order_by("question"):
+        votes = asked.evaluation.votes_on(item.question, method, name)
+        labels = {row["arm"]: row for row in judged.filter(question=item.question).iter_rows(named=True)}
+        arms = [
+            {"arm": arm, "label": labels.get(arm), "votes": votes.filter(arm=arm).head(1000).to_dicts()}
+            for arm in protocol.arms
+        ]
+        wording = protocol.wording(item.question).question
+        questions.append(
+            {"item": item, "wording": wording, "picture": item.picture and picture_url(item), "arms": arms}
+        )
+    explorable = method in origin_of(study).run_methods and Run.objects.visible_to(request.user).filter(pk=study.run_id)
+    explore_url = reverse("explore:cluster", args=[study.run_id, method, name]) if explorable else ""
+    return _page(asked, "cluster", "", cluster=shown, questions=questions, explore_url=explore_url)

@@ -1,0 +1,145 @@
+"""Setting a study up: its clusters, its settings, and the items that the researcher writes."""
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from clustering.core.errors import InputError
+from clustering.models import Run
+from evaluation.models import Item, Study
+from evaluation.stats.planning import LARGEST_PANEL, PANELS, PlanSettings, plan
+from evaluation.studies import drafting
+from evaluation.studies.extras import NOUNS, add_extra, extras_of, extras_problems, remove_extra
+from evaluation.studies.forms import ClustersForm, ExtraCountsForm, ExtraForm, NewStudyForm, PlanForm, ProtocolForm
+from evaluation.studies.origin import has_counts
+from evaluation.studies.setups import read_setup, setup_json, study_from_setup
+from evaluation.studies.tasks import draw_ahead
+from evaluation.studies.views.frame import attachment, errors_on, report, study_page, whole_number
+from evaluation.studies.views.tables import shown_table
+from tagstudy.accounts import audit
+from tagstudy.accounts.access import editable, viewable
+from tagstudy.options import options_of
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def study_for(request: HttpRequest, pk: int) -> Study:
+    return (editable if request.method == "POST" else viewable)(request, Study, pk)
+
+
+def posted(request: HttpRequest) -> tuple:
+    return (request.POST, request.FILES) if request.method == "POST" else ()
+
+
+@form_page
+def new(request: HttpRequest) -> HttpResponse:
+    run = viewable(request, Run, whole_number(request.GET["run"])) if "run" in request.GET else None
+    form = NewStudyForm(*posted(request), user=request.user, run=run)
+    if form.is_valid():
+        with errors_on(form):
+            study = _create(request, form)
+            draw_ahead(study)
+            return redirect(study)
+    return render(request, "studies/new.html", {"form": form, "has_runs": form.initial["run"]})
+
+
+def _create(request: HttpRequest, form: NewStudyForm) -> Study:
+    name, source, saved = (form.cleaned_data[key] for key in ("name", "run", "setup"))
+    added, setup = form.read_clusters(), saved and read_setup(saved, saved.name)
+    if setup and setup.clusters:
+        return study_from_setup(setup, None, request.user, name=name, added=added)
+    if source:
+        name = name or f"Study of {source.dataset.name}"[: drafting.LONGEST_NAME]
+    elif added:
+        file_name, source = added.popitem()
+        name = name or f"Study of {file_name}"[: drafting.LONGEST_NAME]
+    else:
+        raise InputError("There is nothing to judge yet. Choose a run, or give a file of clusters.")
+    if setup:
+        return study_from_setup(setup, source, request.user, name=name, added=added)
+    return drafting.create_study(name, source, owner=request.user, added=added)
+
+
+@form_page
+def settings(request: HttpRequest, pk: int) -> HttpResponse:
+    study = study_for(request, pk)
+    form = ProtocolForm(*posted(request), study=study)
+    if form.is_valid():
+        with errors_on(form):
+            drafting.revise(study, form.settings, form.cleaned_data["name"])
+            return _saved(request, study, "The settings are saved.", "studies:detail")
+        study.refresh_from_db()
+    protocol = study.protocol
+    values = [(option.title, getattr(protocol, option.name)) for option in options_of(type(protocol))]
+    shown = [(title, ", ".join(value) or "all" if isinstance(value, tuple) else value) for title, value in values]
+    return study_page(request, study, "settings", "settings", form=form, values=shown)
+
+
+@form_page
+def clusters(request: HttpRequest, pk: int) -> HttpResponse:
+    study, form = study_for(request, pk), ClustersForm(*posted(request))
+    if form.is_valid():
+        with errors_on(form):
+            name, frame = form.read_clusters().popitem()
+            methods = drafting.add_clusters(study, frame, name)
+            return _saved(request, study, f"Added the clusters of: {', '.join(methods)}.", "studies:clusters")
+    methods = study.clusters.values("method").annotate(
+        total=Count("pk", distinct=True), asked=Count("items"), measured=Count("second_moment")
+    )
+    context = {"form": form, "methods": methods.order_by("method"), "has_counts": has_counts(study)}
+    return study_page(request, study, "clusters", "clusters", **context)
+
+
+@form_page
+def extras(request: HttpRequest, pk: int) -> HttpResponse:
+    study, counting = study_for(request, pk), "counts" in request.POST
+    counts_form = ExtraCountsForm(request.POST if counting else None, settings=study.protocol)
+    form = ExtraForm(*(() if counting else posted(request)))
+    if counts_form.is_valid():
+        with errors_on(counts_form):
+            drafting.revise(study, counts_form.settings)
+            return _saved(request, study, "The numbers are saved.", "studies:extras")
+    if form.is_valid():
+        with errors_on(form):
+            add_extra(study, form.settings)
+            return _saved(request, study, f"The {NOUNS[form.settings.kind]} is added.", "studies:extras")
+    context = {
+        "extras": [(item, NOUNS[item.kind]) for item in extras_of(study)],
+        "problems": extras_problems(study) if study.state == Study.State.DRAFT else [],
+    }
+    return study_page(request, study, "extras", "extras", form=form, counts_form=counts_form, **context)
+
+
+@require_POST
+def remove(request: HttpRequest, pk: int, item_id: int) -> HttpResponse:
+    study = editable(request, Study, pk)
+    report(request, lambda: remove_extra(study, item_id), "The item is removed.")
+    return redirect("studies:extras", pk)
+
+
+@require_safe
+def planner(request: HttpRequest, pk: int) -> HttpResponse:
+    study = viewable(request, Study, pk)
+    protocol, real = study.protocol, study.items.filter(kind=Item.Kind.REAL)
+    per_method = real.count() // max(real.values("question", "cluster__method").distinct().count(), 1)
+    start = PlanSettings(clusters=max(per_method, 2), agreement=max(protocol.agreement, 50))
+    form = PlanForm(request.GET or None, settings=start)
+    table = plan(form.settings if form.is_valid() else start, [*PANELS, min(protocol.judges, LARGEST_PANEL)])
+    shown = shown_table(table, marked=lambda row: row["judges"] == protocol.judges)
+    return study_page(request, study, "planner", "planner", form=form, table=shown)
+
+
+@require_safe
+def setup_file(request: HttpRequest, pk: int) -> HttpResponse:
+    study, whole = viewable(request, Study, pk), "settings" not in request.GET
+    name = f"study-{pk}{'' if whole else '-settings'}.json"
+    audit.record(request.user, "export", study, file=name)
+    return attachment(setup_json(study, whole=whole), name, "application/json")
+
+
+def _saved(request: HttpRequest, study: Study, message: str, page: str) -> HttpResponse:
+    draw_ahead(study)
+    messages.success(request, message)
+    return redirect(page, study.pk)

@@ -1,0 +1,66 @@
+"""For the studies' pages, and for the partial that a run's cluster page includes."""
+
+from typing import Any
+
+from django import template
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from clustering.models import Run
+from evaluation.models import Panel, Study
+
+register = template.Library()
+register.filter("study_shareable_by", Study.can_share)
+
+VERDICTS_SHOWN = 24
+TABS = {
+    "overview": ("Overview", "studies:detail"),
+    "results": ("Results", "studies:results"),
+    "judges": ("Judges", "studies:judges"),
+    "links": ("Links", "studies:links"),
+    "recruiting": ("Recruiting", "recruitment:overview"),
+    "settings": ("Settings", "studies:settings"),
+    "clusters": ("Clusters", "studies:clusters"),
+    "extras": ("Examples and checks", "studies:extras"),
+    "preview": ("Preview", "studies:preview"),
+    "planner": ("Planner", "studies:planner"),
+}
+DRAFT_TABS = ["overview", "settings", "clusters", "extras", "preview", "planner", "recruiting"]
+LAUNCHED_TABS = ["overview", "results", "judges", "links", "recruiting", "preview", "settings"]
+
+
+@register.simple_tag
+def study_tabs(study: Study, user: Any) -> list[tuple[str, str, str]]:
+    names = DRAFT_TABS if study.state == Study.State.DRAFT else LAUNCHED_TABS
+    shown = [name for name in names if name != "links" or study.can_edit(user)]
+    return [(name, TABS[name][0], reverse(TABS[name][1], args=[study.pk])) for name in shown]
+
+
+@register.simple_tag
+def verdicts(user: Any, run: Run, method: str, cluster: object) -> QuerySet[Panel]:
+    """The votes on one of a run's clusters, in the studies that this user may see."""
+    studies = Study.objects.visible_to(user).filter(run=run).values("pk")
+    asked = {"item__cluster__study__in": studies, "item__cluster__method": method, "item__cluster__name": str(cluster)}
+    panels = Panel.objects.filter(counted__gt=0, **asked).select_related("study")
+    return panels.order_by("-study", "question", "arm")[:VERDICTS_SHOWN]
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.{seconds < 600:d}f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:,.0f} days"
+
+
+@register.filter
+def three_digits(value: float | None) -> str:
+    return "" if value is None else f"{value:.3g}"
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
