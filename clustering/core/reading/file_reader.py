@@ -133,7 +133,7 @@ class FileReader:
             return suspect
         found = suspect.arg_true()
         suspects = rows[found]
-        repeated = sum((as_text(suspects[name]) == header.get(name, "")).fill_null(False) for name in columns)
+        repeated = pl.DataFrame([as_text(suspects[name]) == header.get(name, "") for name in columns]).sum_horizontal()
         return suspect.scatter(found, blank_rows(suspects, columns) | (repeated >= min(len(columns), 2)))
 
     def _convert(self, chunk: Chunk, number: int, ledger: Ledger, tally: Tally) -> pl.DataFrame:

@@ -81,8 +81,8 @@ class Records:
         if not tagged:
             reader = self._readers[0]
             raise InputError(
-                f"{reader.name}: no record has a tag in {listed(reader.layout.tags.columns)}, so there is nothing to cluster. "
-                f"If another of {listed(self.columns)} holds tags, name it with --tags-column."
+                f"{reader.name}: no record has a tag in {listed(reader.layout.tags.columns)}, so there is nothing to "
+                f"cluster. If another of {listed(self.columns)} holds tags, name it with --tags-column."
             )
 
     def _batches(self) -> Generator[tuple[pl.DataFrame, Ledger, float], None, None]:

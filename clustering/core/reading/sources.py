@@ -27,7 +27,7 @@ UNPACKERS: dict[bytes, Any] = {
 }
 DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 NOT_DATA = re.compile(
-    r"(^|/)(\.|~\$|__MACOSX/|_SUCCESS$)|(^|/)(readme|licen[cs]e|citations?|rights)(\.\w+)?$"
+    r"(^|/)(\.[^./]|~\$|__MACOSX/|_SUCCESS$)|(^|/)(readme|licen[cs]e|citations?|rights)(\.\w+)?$"
     r"|\.(md|rst|pdf|docx?|html?|png|jpe?g|gif|svg|py|r|ipynb|log|ini|cfg|toml|ya?ml|crc|md5|sha\d*)$",
     re.IGNORECASE,
 )
@@ -173,7 +173,7 @@ def _data_names(names: list[str]) -> list[str]:
         n for n in names if n.endswith("occurrence.txt") and str(PurePosixPath(n).with_name("meta.xml")) in present
     ]
     folders = tuple(core.removesuffix(PurePosixPath(core).name) for core in cores)
-    return [n for n in names if n in cores or not (n.startswith(folders) or NOT_DATA.search(n.removeprefix("./")))]
+    return [n for n in names if n in cores or not (n.startswith(folders) or NOT_DATA.search(n))]
 
 
 def _unpacker(head: bytes) -> Any:

@@ -7,21 +7,26 @@ from clustering.core.reading.cells import as_numbers, as_text
 TIME = pl.Datetime("us")
 DAY = 86_400_000_000
 MONTH_NAMES = (
-    "jan ene gen|feb fev fév|mar mär mrz|apr avr abr|may mai mag|jun giu|jul lug|aug aoû aou ago|sep set|oct okt ott out|nov|"
-    "dec dez déc dic"
+    "jan ene gen|feb fev fév|mar mär mrz|apr avr abr|may mai mag|jun giu|jul lug|aug aoû aou ago|sep set|"
+    "oct okt ott out|nov|dec dez déc dic"
 )
 MONTHS = {name: number for number, names in enumerate(MONTH_NAMES.split("|"), 1) for name in names.split()}
 WEEKDAY = r"(?:\p{L}{2,9}\.?,? +)??"
-CLOCK = r"(?P<hour>[0-9]{1,2})[:h.](?P<minute>[0-9]{1,2})(?:[:.](?P<second>[0-9]{1,2})(?:[.,][0-9]+)?)? ?(?P<half>[AaPp]\.?[Mm])?"
+CLOCK = (
+    r"(?P<hour>[0-9]{1,2})[:h.](?P<minute>[0-9]{1,2})(?:[:.](?P<second>[0-9]{1,2})(?:[.,][0-9]+)?)?"
+    r" ?(?P<half>[AaPp]\.?[Mm])?"
+)
 THEN_CLOCK = rf"(?:(?:[Tt_ ,-]+|,? at ){CLOCK}|$|[^0-9])"
 YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
 IN_FIGURES = rf"^{WEEKDAY}(?P<first>[0-9]{{1,2}})(?P<mark>[-/.]) ?(?P<middle>[0-9]{{1,2}})[-/.] ?{YEAR}{THEN_CLOCK}"
 UNAMBIGUOUS = (
-    rf"^(?P<year>[0-9]{{4}})[-/.:年] ?(?P<month>[0-9]{{1,2}}|\p{{L}}{{3,9}})[-/.:月] ?(?P<day>[0-9]{{1,2}})日?{THEN_CLOCK}",
+    rf"^(?P<year>[0-9]{{4}})[-/.:年] ?(?P<month>[0-9]{{1,2}}|\p{{L}}{{3,9}})[-/.:月] ?"
+    rf"(?P<day>[0-9]{{1,2}})日?{THEN_CLOCK}",
     rf"^{WEEKDAY}(?P<month>\p{{L}}{{3,9}}) +(?P<day>[0-9]{{1,2}}) {CLOCK}(?:[^ ]+ )?(?P<year>[0-9]{{4}})$",
     rf"^{WEEKDAY}(?P<day>[0-9]{{1,2}})(?:st|nd|rd|th|\.)?[-/ ]?(?P<month>\p{{L}}{{3,9}})[-/., ]*{YEAR}{THEN_CLOCK}",
     rf"^{WEEKDAY}(?P<month>\p{{L}}{{3,9}})[-/. ]+(?P<day>[0-9]{{1,2}})(?:st|nd|rd|th)?[-/, ]+{YEAR}{THEN_CLOCK}",
-    r"^(?P<year>(?:19|20)[0-9]{2})(?P<month>[0-9]{2})(?P<day>[0-9]{2})[T_ ](?P<hour>[0-9]{2}):?(?P<minute>[0-9]{2}):?(?P<second>[0-9]{2})?",
+    r"^(?P<year>(?:19|20)[0-9]{2})(?P<month>[0-9]{2})(?P<day>[0-9]{2})[T_ ]"
+    r"(?P<hour>[0-9]{2}):?(?P<minute>[0-9]{2}):?(?P<second>[0-9]{2})?",
 )
 ORDERS = {
     "day-first": {"first": "day", "middle": "month"},

@@ -200,6 +200,8 @@ def _dialect(head: str, options: TableOptions, wanted: Wanted) -> tuple[str, lis
 
 def _first_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:
     """Rows, and the line on which each ends."""
+    if re.search(r'\\"\w', head):
+        head = head.replace('\\"', '""')
     lines = (re.sub(r"\r(?!\n)", " ", line[:HEAD_BYTES]) for line in io.StringIO(head, newline="\n"))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     rows, ends = [], []

@@ -35,6 +35,7 @@ class Json(Table):
         self._in_lines = bool(records) and len(records) >= len(lines) / 2 and lines[0].lstrip().startswith(b"{")
         # Lines may also be whole pages of an API's answers.
         self._is_document = not self._in_lines or self._holds_records(records[0], len(records))
+        self._in_lines &= len(lines) > 1
         self.kind, self.unit = ("JSON", "record") if self._is_document else ("JSON Lines", "line")
         self._held = self._find_records() if self._is_document else None
         examples = self._examples(self._first_lines())

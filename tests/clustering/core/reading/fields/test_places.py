@@ -1,0 +1,75 @@
+import pytest
+
+from tests.support.reading import read, refusal, with_columns
+
+
+def places(frame, **options):
+    return read(frame, **options)[0]["lat", "lon"].rows()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"lat": "48,5", "lon": "-21,25"},
+        {"lat": "４８.５", "lon": "−21.25"},
+        {"lat": "4.85e1", "lon": "(21.25)"},
+        {"lat": "48°30'N", "lon": "21° 15′ 0″ W"},
+        {"Y": 48.5, "X": -21.25},
+        {"GPS Latitude": 48.5, "location.lng": -21.25, "user_lat": 1.0, "user_lon": 1.0},
+        {"geometry": "POINT (-21.25 48.5)"},
+        {"geometry": "c(-21.25, 48.5)"},
+        {"coordinates": "[-21.25, 48.5]"},
+        {"coordinates": "Coordinates(longitude=-21.25, latitude=48.5)"},
+        {"location": "48.5,-21.25"},
+        {"latlng": "48,5; -21,25"},
+    ],
+    ids=str,
+)
+def test_places_as_people_write_them(columns):
+    assert places(with_columns(**{name: [cell] for name, cell in columns.items()})) == [(48.5, -21.25)]
+
+
+def test_a_row_without_a_usable_place_is_kept_and_counted():
+    pairs = [("10", "100")] * 5 + [("0", "0"), ("-120", "40"), ("999", "1"), ("north", "1"), ("NA", "NA"), ("1", "")]
+    found, records = read(with_columns(lat=[lat for lat, _ in pairs], lon=[lon for _, lon in pairs]))
+    assert found["lat", "lon"].rows() == [(10, 100)] * 5 + [(None, None)] * 6
+    reasons = ["no place (0, 0)", "swapped coordinates", "impossible coordinates", "unreadable coordinates"]
+    assert (records.ledger.blanked, records.ledger.dropped) == (dict.fromkeys(reasons, 1), {})
+
+
+def test_swapped_columns_are_put_right_and_reported():
+    found, records = read(with_columns(lat=[-122.0, -118.0, -74.0], lon=[37.0, 34.0, 40.0]))
+    assert found["lat", "lon"].rows() == [(37, -122), (34, -118), (40, -74)]
+    assert any("swapped" in line for line in records.describe())
+
+
+def test_new_york_or_antarctica_needs_the_flag():
+    frame = with_columns(lat=[-74.0] * 5, lon=[40.5] * 5)
+    assert "--coordinate-order" in refusal(frame)
+    assert places(frame, coordinate_order="lon-lat")[0] == (40.5, -74)
+    assert places(frame, coordinate_order="lat-lon")[0] == (-74, 40.5)
+
+
+def test_longitudes_from_0_to_360():
+    assert [lon for _, lon in places(with_columns(lat=[1.0] * 4, lon=[10.0, 190.0, 200.0, 350.0]))] == [
+        10,
+        -170,
+        -160,
+        -10,
+    ]
+
+
+def test_metres_are_refused():
+    assert "degrees" in refusal(with_columns(lat=[5_400_000.0], lon=[450_000.0]))
+
+
+def test_half_a_place_is_refused():
+    assert "--lon-column" in refusal(with_columns(lat=[1.0]))
+
+
+def test_accuracy_in_metres_is_not_taken_for_flickrs():
+    def accuracy(cells):
+        return read(with_columns(lat=[1.0] * 3, lon=[1.0] * 3, accuracy=cells))[0]["accuracy"].to_list()
+
+    assert accuracy(["16", "3.0", ""]) == [16, 3, None]
+    assert accuracy(["5", "65", "1200"]) == [None] * 3

@@ -1,0 +1,88 @@
+import polars as pl
+import pytest
+
+from tests.support.reading import read, refusal, with_columns
+
+
+def tags(frame, **options):
+    return read(frame, **options)[0]["tags"].to_list()
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "new york,café",
+        " new york , café,",
+        "new york;café",
+        "new\u00a0york|café\x00",
+        '"new york" café',
+        "new+york,caf%C3%A9",
+        '["new york", "caf\\u00e9"]',
+        "['new york', 'café']",
+        "[u'new york', u'caf\\xe9']",
+        "[new york, café]",
+        "['new york' 'café']",
+        '{"new york",café}',
+        'c("new york", "café")',
+        "[{'text': 'new york', 'indices': [0, 9]}, {'text': 'café'}]",
+        ["#new york", None, " café"],
+    ],
+    ids=str,
+)
+def test_tags_as_people_write_them(cell):
+    assert tags(with_columns(tags=[cell, None])) == [["new york", "café"], []]
+
+
+def test_python_lists_keep_their_apostrophes_and_commas():
+    assert tags(with_columns(tags=[repr(["it's", "a, b", 'say "x"']), "[]"])) == [["it's", "a, b", 'say "x"'], []]
+
+
+def test_any_white_space_parts_tags():
+    assert tags(with_columns(tags=["a  b\tc\nd\u3000e ", "c++ 50%25"])) == [list("abcde"), ["c++", "50%25"]]
+
+
+def test_one_spelling_holds_for_the_whole_file():
+    assert tags(with_columns(tags=["a,b", "c,d", "golden gate"]))[2] == ["golden gate"]
+    assert tags(with_columns(tags=["a b c d"] * 9 + ["geo:lat=3,5 e"]))[9] == ["geo:lat=3,5", "e"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "flag", "first"),
+    [
+        ({"tags": ["a, b; c", "d, e; f"]}, "semicolon", ["a, b", "c"]),
+        ({"tags": ["a b c d"] * 3 + ["a, b"] * 2}, "space", list("abcd")),
+        ({"tag": ["golden gate", "fog"]}, "whole", ["golden gate"]),
+    ],
+)
+def test_tags_that_split_two_ways_need_the_flag(columns, flag, first):
+    frame = pl.DataFrame(columns).with_columns(user=pl.lit("ann"))
+    assert f"--tag-separator {flag}" in refusal(frame)
+    assert tags(frame, tag_separator=flag)[0] == first
+
+
+def test_numbered_columns_hold_one_tag_each():
+    frame = pl.DataFrame({"user": ["a", "b"], "Tag 1": ["old town", "x"], "Tag 2": ["river", "NA"]})
+    assert tags(frame) == [["old town", "river"], ["x"]]
+
+
+def test_hashtags_come_out_of_text_in_any_script():
+    frame = pl.DataFrame({"user": ["a", "b"], "caption": ["Up #early#नमस्ते, it&#39;s ＃雪! # no", "nothing"]})
+    assert tags(frame) == [["early", "नमस्ते", "雪"], []]
+
+
+def test_na_means_no_tags_only_where_no_cell_is_empty():
+    assert tags(with_columns(tags=["a b", "NA", "null"])) == [["a", "b"], [], ["null"]]
+    assert tags(with_columns(tags=["a b", "NA", ""])) == [["a", "b"], ["NA"], []]
+
+
+def test_a_row_for_each_tag_makes_one_record():
+    found, records = read(pl.DataFrame({"photo_id": [5, 5, 6, 5], "user": list("aaba"), "tag": list("wxyz")}))
+    assert (found["id", "tags"].rows(), records.ledger.rows_read) == ([(5, list("wxz")), (6, ["y"])], 2)
+
+
+def test_too_many_tags_are_refused():
+    assert "row 2: this record has more than the limit of 1,000 tags" in refusal(with_columns(tags=["a", "b " * 1001]))
+
+
+def test_records_without_any_tag_are_refused():
+    assert "no record has a tag" in refusal(with_columns(tags=["", ""]))

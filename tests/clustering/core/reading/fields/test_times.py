@@ -1,0 +1,110 @@
+from datetime import datetime
+
+import polars as pl
+import pytest
+
+from tests.support.reading import read, refusal, with_columns
+
+MOMENT, MINUTE, DAY = datetime(2019, 7, 24, 21, 30, 5), datetime(2019, 7, 24, 21, 30), datetime(2019, 7, 24)
+SPELLINGS = {
+    MOMENT: [
+        "2019-07-24 21:30:05",
+        " 2019-07-24T21:30:05.250Z",
+        "2019-07-24T21:30:05-07:00",
+        "2019-07-24 09:30:05 PM",
+        "2019:07:24 21:30:05",
+        "20190724T213005",
+        "20190724213005",
+        "24/07/2019 21:30:05",
+        "7/24/2019 9:30:05 pm",
+        "Wed Jul 24 21:30:05 +0000 2019",
+        "Wed Jul 24 21:30:05 CEST 2019",
+        "Wed, 24 Jul 2019 21:30:05 GMT",
+        "Wed Jul 24 2019 21:30:05 GMT+0200 (CEST)",
+        "1564003805",
+        "1564003805.0",
+        "1564003805000",
+        "43670.89589120",
+        1564003805,
+    ],
+    MINUTE: ["2019/7/24 21:30", "24.07.2019 21:30", "7/24/19 21:30", "July 24, 2019 at 9:30 PM", "2019年7月24日 21:30"],
+    DAY: ["2019-07-24", "20190724", "24-Jul-19", "24 juillet 2019", "24th July 2019", "43670"],
+}
+
+
+def times(frame, **options):
+    return read(frame, **options)[0]["time"].to_list()
+
+
+@pytest.mark.parametrize(("cell", "time"), [(cell, time) for time, cells in SPELLINGS.items() for cell in cells])
+def test_a_time_is_the_wall_clock_as_written(cell, time):
+    assert times(with_columns(taken=[cell])) == [time]
+
+
+def test_midnight_and_noon_on_the_twelve_hour_clock():
+    assert [time.hour for time in times(with_columns(taken=["7/24/2019 12:05 AM", "7/24/2019 12:05 PM"]))] == [0, 12]
+
+
+def test_one_date_settles_the_order_for_all():
+    assert times(with_columns(taken=["01/02/2024", "13/02/2024"]))[0] == datetime(2024, 2, 1)
+    assert times(with_columns(taken=["01/02/2024", "02/13/2024"]))[0] == datetime(2024, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "order", "time"),
+    [
+        (["01/02/2024", "03/04/2024"], "month-first", datetime(2024, 1, 2)),
+        (["13/02/2024", "02/13/2024", "14/02/2024"], "day-first", datetime(2024, 2, 13)),
+        (["13-06-25"], "year-first", datetime(2013, 6, 25)),
+    ],
+)
+def test_dates_that_read_two_ways_need_the_flag(cells, order, time):
+    message = refusal(with_columns(taken=cells))
+    assert "--time-format" in message
+    assert cells[0] in message
+    assert times(with_columns(taken=cells), time_format=order)[0] == time
+
+
+def test_dates_that_read_alike_both_ways_need_no_flag():
+    assert times(with_columns(taken=["02/02/2024"])) == [datetime(2024, 2, 2)]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"date": "24.07.2019", "time": "21:30"},
+        {"Date Taken": "2019-07-24", "Time": "9:30 PM"},
+        {"minute": 30, "hour": 21, "day": 24, "month": "Jul", "year": 2019},
+        {
+            "takenYear": 2019.0,
+            "takenMonth": 7.0,
+            "takenDay": 24.0,
+            "takenHour": 21,
+            "takenMinute": 30,
+            "date": "2001-01-01",
+        },
+        {"dateupload": "1600000000", "datetakenunknown": "0", "datetaken": "2019-07-24 21:30:00"},
+        {"datetaken": "", "dateupload": "1564003800"},
+        {"user_created": "2001-01-01", "quand": "2019-07-24 21:30"},
+    ],
+    ids=str,
+)
+def test_the_best_time_columns_are_found(columns):
+    assert times(with_columns(**{name: [cell] for name, cell in columns.items()})) == [MINUTE]
+
+
+def test_a_row_without_a_usable_time_is_kept_and_counted():
+    cells = ["2019-07-24"] * 3 + ["0000-00-00 00:00:00", "NA", None, "2019-02-30", "soon"]
+    found, records = read(with_columns(taken=cells))
+    assert found["time"].to_list() == [DAY] * 3 + [None] * 5
+    assert records.ledger.blanked == {"no exact date": 1, "unreadable time": 2}
+
+
+def test_mostly_unreadable_times_are_refused_rather_than_replaced_by_the_upload_time():
+    frame = with_columns(taken=["week 12 of 2019"] * 3, uploaded=["2020-01-01"] * 3)
+    assert "3 of 3 times in 'taken'" in refusal(frame)
+    assert times(frame, time_column="none") == [None] * 3
+
+
+def test_records_need_no_time():
+    assert times(pl.DataFrame({"user": ["a"], "tags": ["x"], "year": [2019]})) == [None]
