@@ -10,6 +10,8 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Needs Python 3.11 or later: make PYTHON=python3.11")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.txt --editable .
+	@# A test oracle. The part that the tests use needs none of its heavy dependencies.
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps crowd-kit==1.4.2
 	touch $@
 
 demo: install

@@ -26,8 +26,10 @@ class Child:
     process: subprocess.Popen[bytes] = field(init=False)
 
     def start(self) -> None:
+        # Logs go to standard error; standard output carries only the children's banners.
+        quiet = subprocess.DEVNULL
         self.process = subprocess.Popen(
-            self.command, stdin=subprocess.DEVNULL, pass_fds=self.pass_fds, preexec_fn=self._prepare
+            self.command, stdin=quiet, stdout=quiet, pass_fds=self.pass_fds, preexec_fn=self._prepare
         )
 
     def _prepare(self) -> None:
