@@ -1,30 +1,22 @@
 """Pictures for pages, and figures to take away."""
 
-from typing import TYPE_CHECKING
-
 from django.http import HttpResponse, JsonResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from clustering.core.figures import PICTURE_TYPE
-from clustering.explore.plates import map_position, subject_of
+from clustering.core.figures.view import View
+from clustering.explore.plates import drawing_of, map_position
 from clustering.explore.visit import Visit, run_page
-
-if TYPE_CHECKING:
-    from clustering.core.figures.drawing import Drawing
-
-
-def _drawing(visit: Visit, name: str) -> "Drawing":
-    from clustering.core.figures.catalogue import drawing
-
-    return drawing(visit.clustering, name, **subject_of(visit.request.GET))
 
 
 @run_page
 def picture(visit: Visit, name: str) -> HttpResponse:
     from clustering.core.figures.drawing import PICTURE_DPI, THUMBNAIL_DPI
 
-    content = _drawing(visit, name).picture(THUMBNAIL_DPI if "small" in visit.request.GET else PICTURE_DPI)
+    content = drawing_of(visit, name, visit.request.GET).picture(
+        THUMBNAIL_DPI if "small" in visit.request.GET else PICTURE_DPI
+    )
     # A finished run never changes.
     return HttpResponse(content, content_type=PICTURE_TYPE, headers={"Cache-Control": "private, max-age=3600"})
 
@@ -33,7 +25,7 @@ def picture(visit: Visit, name: str) -> HttpResponse:
 def download(visit: Visit, name: str, format: str) -> HttpResponse:
     from clustering.core.figures.drawing import DOWNLOAD_TYPES
 
-    content, query = _drawing(visit, name).file(format), visit.request.GET
+    content, query = drawing_of(visit, name, visit.request.GET).file(format), visit.request.GET
     about = " ".join([name, query.get("method", ""), query.get("cluster", ""), *query.getlist("tag")])
     disposition = content_disposition_header(True, f"{slugify(about, allow_unicode=True)[:80]}.{format}")
     return HttpResponse(content, content_type=DOWNLOAD_TYPES[format], headers={"Content-Disposition": disposition})
@@ -41,4 +33,4 @@ def download(visit: Visit, name: str, format: str) -> HttpResponse:
 
 @run_page
 def map_view(visit: Visit) -> HttpResponse:
-    return JsonResponse(map_position(visit))
+    return JsonResponse(map_position(visit.request.GET, View.parse(visit.request.GET.get("home", ""))))

@@ -1,14 +1,17 @@
 """Figures as pages show them, and the queries that name them. matplotlib loads only once a page needs it."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.http import QueryDict
 
 from clustering.core.errors import InputError
 from clustering.core.figures import PICTURE_SIZE
 from clustering.core.figures.view import View
-from clustering.explore.visit import Visit
+from clustering.explore.visit import Visit, query_text
+
+if TYPE_CHECKING:
+    from clustering.core.figures.drawing import Drawing
 
 FORMATS = ("png", "svg", "pdf", "csv")
 MOVES: dict[str, dict[str, float]] = {
@@ -42,28 +45,33 @@ def subject_of(query: QueryDict) -> dict[str, Any]:
     return subject | {"relevant": {whole_number(number, "a cluster"): label for number, label in numbers}}
 
 
-def plate(visit: Visit, name: str, title: str, caption: str, **query: Any) -> dict[str, Any]:
-    """What `explore/figure.html` shows."""
+def drawing_of(visit: Visit, name: str, query: QueryDict) -> "Drawing":
     from clustering.core.figures.catalogue import drawing
 
-    picture = visit.url("picture", name, **query)
-    inches = drawing(visit.clustering, name, **subject_of(QueryDict(picture.partition("?")[2]))).stage.inches
+    return drawing(visit.clustering, name, **subject_of(query))
+
+
+def _stage(visit: Visit, name: str, query: dict[str, Any]) -> Any:
+    return drawing_of(visit, name, QueryDict(query_text(query))).stage
+
+
+def plate(visit: Visit, name: str, title: str, caption: str, **query: Any) -> dict[str, Any]:
+    """What `explore/figure.html` shows."""
+    inches = _stage(visit, name, query).inches
     return {
         "title": title,
         "caption": caption,
-        "picture": picture,
+        "picture": visit.url("picture", name, **query),
         "width": PICTURE_SIZE[0],
         "height": round(PICTURE_SIZE[0] * inches[1] / inches[0]),
         "downloads": {format.upper(): visit.url("figure", name, format, **query) for format in FORMATS},
     }
 
 
-def map_position(visit: Visit) -> dict[str, Any]:
-    """The `view` that the request's move leads to (empty for the whole map), and the map's `box` in its picture."""
-    from clustering.core.figures.heat import HeatStage, map_view
-    from clustering.core.figures.subject import frame_of
+def map_position(query: QueryDict, home: View) -> dict[str, Any]:
+    """The `view` that a query's move leads to (empty if that is `home`), and the map's `box` in its picture."""
+    from clustering.core.figures.heat import HeatStage
 
-    query, home = visit.request.GET, map_view(frame_of(visit.clustering.counts))
     view = subject_of(query)["view"] or home
     try:
         dragged = {name: float(query.get(name, "")) for name in ("east", "north", "zoom") if name in query}
@@ -94,11 +102,13 @@ def map_plate(visit: Visit, name: str, title: str, caption: str, *, plays: bool,
     if not counts.cells.height:
         return None
     plays = plays and counts.by_bin["motion"].nnz > 0
-    position, period = map_position(visit), subject_of(visit.request.GET)["period"] if plays else None
+    home = _stage(visit, name, query).view
+    position, period = map_position(visit.request.GET, home), subject_of(visit.request.GET)["period"] if plays else None
     dates = ("Whole year", *SCALES["temporal"].bins)
     return plate(visit, name, title, caption, view=position["view"], period=period, **query) | {
         "view": position["view"],
         "box": ",".join(map(str, position["box"])),
+        "moves": visit.url("map_view", home=home),
         "plays": plays,
         "period": period or 0,
         "dates": dates,

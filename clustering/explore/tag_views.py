@@ -29,6 +29,17 @@ def matching_tags(counts: "Counts", text: str) -> list[dict[str, Any]]:
     ]
 
 
+def asked_tags(visit: Visit) -> list[str]:
+    return list(dict.fromkeys(fold(tag.strip()) for tag in visit.request.GET.getlist("tag") if tag.strip()))
+
+
+def unknown_tag(visit: Visit, page: str, unknown: str, known: list[str], **also: str) -> HttpResponse:
+    """Offer the nearest spellings, each a way back to `page` with the rest of what was asked."""
+    matches = matching_tags(visit.clustering.counts, unknown)
+    near = {match["tag"]: visit.url(page, tag=[*known, match["tag"]], **also) for match in matches}
+    return visit.render("unknown_tag", status=404, unknown=unknown, near=near, chosen=known, also=also)
+
+
 @run_page
 def search(visit: Visit) -> HttpResponse:
     return JsonResponse({"matches": matching_tags(visit.clustering.counts, visit.request.GET.get("q", ""))})
@@ -37,11 +48,10 @@ def search(visit: Visit) -> HttpResponse:
 @run_page
 def tags(visit: Visit) -> HttpResponse:
     counts = visit.clustering.counts
-    asked = list(dict.fromkeys(fold(tag.strip()) for tag in visit.request.GET.getlist("tag") if tag.strip()))
+    asked = asked_tags(visit)
     known = [tag for tag in asked if tag in counts][:MOST_COMPARED]
     if unknown := next((tag for tag in asked if tag not in counts), None):
-        near = {row["tag"]: visit.url("tag", tag=[*known, row["tag"]]) for row in matching_tags(counts, unknown)}
-        return visit.render("unknown_tag", status=404, unknown=unknown, near=near, chosen=known)
+        return unknown_tag(visit, "tag", unknown, known)
     if not known:
         page = page_of(visit.request, range(len(counts.tags)), 100)
         rows = visit.clustering.tags.slice(page.start_index() - 1, len(page)).to_dicts()

@@ -1,12 +1,13 @@
 from django.urls import path
 
-from clustering.explore import cluster_views, figure_views, run_views, tag_views
+from clustering.explore import cluster_views, figure_views, run_views, suggestion_views, tag_views
 
 app_name = "explore"
 urlpatterns = [
     path("runs/<int:pk>/clusters/", run_views.overview, name="overview"),
     path("runs/<int:pk>/data/", run_views.data, name="data"),
     path("runs/<int:pk>/compare/", run_views.compare, name="compare"),
+    path("runs/<int:pk>/suggest/", suggestion_views.suggest, name="suggest"),
     path("runs/<int:pk>/judged/", cluster_views.judged, name="judged"),
     path("runs/<int:pk>/clusters/<slug:method>/<int:cluster>/", cluster_views.cluster, name="cluster"),
     # Tags go in the query, since one may be "..", or hold a slash.

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from clustering.core.result import Clustering
 
 
+def query_text(query: dict[str, Any]) -> str:
+    return urlencode({name: value for name, value in query.items() if value not in (None, "")}, doseq=True)
+
+
 @dataclass(frozen=True)
 class Visit:
     request: HttpRequest
@@ -26,7 +30,7 @@ class Visit:
     clustering: "Clustering"
 
     def url(self, page: str, *args: Any, **query: Any) -> str:
-        given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, doseq=True)
+        given = query_text(query)
         return reverse(f"explore:{page}", args=[self.run.pk, *args]) + (given and f"?{given}")
 
     def render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:

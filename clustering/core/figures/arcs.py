@@ -9,9 +9,10 @@ from matplotlib.colors import to_rgba_array
 
 from clustering.core.figures.drawing import COLUMN_INCHES
 from clustering.core.figures.ground import new_page
+from clustering.core.figures.labels import add_label
 from clustering.core.figures.style import BLUE, FONT_SIZE, INK, MUTED, SMALL_FONT_SIZE, Panel, plain_text
 
-SPINE = 1.55  # Inches from the left edge to the dots.
+SPINE = 1.85  # Inches from the left edge to the dots.
 ROW = 0.21
 
 
@@ -37,8 +38,8 @@ def draw_arcs(page: Axes, tags: list[str], users: np.ndarray, together: np.ndarr
         upper, lower = upper[weakest_first], lower[weakest_first]
         strength = together[upper, lower] / together[upper, lower].max()
         middle, radius = (y[upper] + y[lower])[:, None] / 2, (y[upper] - y[lower])[:, None] / 2
-        angle = np.linspace(0, np.pi, 33)
-        arcs = np.stack([SPINE + 2 * radius * np.sin(angle), middle + radius * np.cos(angle)], axis=-1)
+        angle = np.linspace(0, np.pi, 29)
+        arcs = np.stack([SPINE - 1.85 * radius * np.sin(angle), middle + radius * np.cos(angle)], axis=-1)
         colours = to_rgba_array([BLUE] * len(arcs), alpha=0.16 + 0.64 * strength)
         page.add_collection(LineCollection(list(arcs), colors=colours, linewidths=0.3 + 2.4 * strength), autolim=False)
     across = np.maximum(0.04, 0.16 * np.sqrt(users / users.max()))
@@ -48,6 +49,6 @@ def draw_arcs(page: Axes, tags: list[str], users: np.ndarray, together: np.ndarr
     page.add_collection(dots, autolim=False)
     for tag, level in zip(tags, y, strict=True):
         # Characters of most other scripts are wider.
-        label = plain_text(tag, 24 if tag.isascii() else 13)
-        size = FONT_SIZE * min(1, 19 / len(label))
-        page.text(SPINE - 0.11, level - 0.035, label, size=size, color=INK, ha="right")
+        label = plain_text(tag, 28 if tag.isascii() else 13)
+        size = FONT_SIZE * min(1, 23 / len(label))
+        add_label(page, SPINE + 0.12, level, label, size)

@@ -10,10 +10,12 @@ from clustering.core.figures.drawing import Drawing
 from clustering.core.figures.listing import listing
 from clustering.core.figures.style import method_name
 from clustering.core.figures.subject import Subject
+from clustering.core.figures.view import View
 
 if TYPE_CHECKING:
     from clustering.core.result import Clustering
 
+SUBJECT_FIELDS = ("method", "cluster", "tags", "view", "period", "relevant")
 Maker = Callable[["Clustering", Subject], Drawing]
 
 
@@ -65,6 +67,10 @@ def drawing(clustering: "Clustering", name: str, *, simulated: bool = False, **s
     """The figure called `name`. `subject` takes the fields of `Subject`; `simulated` says so of its judges."""
     if name not in FIGURES:
         raise InputError(f"There is no figure called {name!r}. Choose from {', '.join(FIGURES)}.")
+    if unknown := sorted(subject.keys() - {*SUBJECT_FIELDS}):
+        raise InputError(f"A figure has no {unknown[0]!r}. It takes {', '.join(SUBJECT_FIELDS)}.")
+    if isinstance(view := subject.get("view"), str):
+        subject["view"] = View.parse(view)
     if isinstance(subject.get("tags"), str):
         subject["tags"] = [subject["tags"]]
     notes = {"Generated data": clustering.generated, "Simulated judges": simulated}

@@ -15,7 +15,6 @@ import polars as pl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
@@ -47,12 +46,13 @@ class Drawing:
 
     def figure(self) -> TagFigure:
         figure = new_figure(*self.stage.inches, layout="none")
-        self._mark(figure, self.stage.build(figure))
+        self.marks(*self.stage.build(figure))
+        stamp(figure, self.note)
         return figure
 
     def picture(self, dpi: int = PICTURE_DPI) -> bytes:
         """A small PNG for screens, with no metadata."""
-        image = _backdrop(self.stage, dpi).image_with(self._mark).quantize(128, Image.Quantize.FASTOCTREE)
+        image = _backdrop(self.stage, self.note, dpi).image_with(self.marks).quantize(128, Image.Quantize.FASTOCTREE)
         # Quantising averages white with its neighbours, which would show as a grey box on a page.
         palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
         palette[palette.min(axis=1) >= 250] = 255
@@ -68,21 +68,17 @@ class Drawing:
         table = self.table()
         return (table.with_columns(note=pl.lit(self.note)) if self.note else table).write_csv().encode()
 
-    def _mark(self, figure: Figure, axes: Sequence[Axes]) -> None:
-        self.marks(*axes)
-        if self.note:
-            stamp(figure, self.note)
-
 
 class _Backdrop:
     """A stage drawn once, on which threads take turns to put marks and wipe them off."""
 
-    def __init__(self, stage: Stage, dpi: int) -> None:
+    def __init__(self, stage: Stage, note: str, dpi: int) -> None:
         self.lock = threading.Lock()
         self.figure = new_figure(*stage.inches, layout="none")
         self.figure.set_dpi(dpi)
         self.canvas = FigureCanvasAgg(self.figure)
         self.axes = stage.build(self.figure)
+        stamp(self.figure, note)
         self.fixed = set(self._artists())
         self.live = [artist for artist in self._artists() if artist.get_gid() == LIVE]
         for artist in self.live:
@@ -91,16 +87,17 @@ class _Backdrop:
         self.pixels = self.canvas.copy_from_bbox(self.figure.bbox)
 
     def _artists(self) -> list[Artist]:
-        return [artist for parent in (*self.axes, self.figure) for artist in parent.get_children()]
+        parents = dict.fromkeys([*self.axes, *(axes.figure for axes in self.axes), self.figure])
+        return [artist for parent in parents for artist in parent.get_children()]
 
     def _marks(self) -> list[Artist]:
         return sorted((artist for artist in self._artists() if artist not in self.fixed), key=Artist.get_zorder)
 
-    def image_with(self, mark: Callable[[Figure, Sequence[Axes]], None]) -> Image.Image:
+    def image_with(self, marks: Callable[..., None]) -> Image.Image:
         with self.lock:
             self.canvas.restore_region(self.pixels)
             try:
-                mark(self.figure, self.axes)
+                marks(*self.axes)
                 self.figure.fit_fonts([label for artist in self._marks() for label in artist.findobj(Text)])
                 for artist in (*self.live, *self._marks()):
                     self.figure.draw_artist(artist)

@@ -10,7 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Polygon
 
 from clustering.core.figures.ground import Ground, fitted_ground, new_page
-from clustering.core.figures.peaks import Places
+from clustering.core.figures.labels import add_label
+from clustering.core.figures.places import Places
 from clustering.core.figures.series import short_number
 from clustering.core.figures.style import FONT_SIZE, INK, SMALL_FONT_SIZE, Panel
 from clustering.core.figures.view import View
@@ -75,7 +76,7 @@ def number_key(page: Axes, box: tuple[float, float, float, float], top: float) -
     # Half a user would be no help.
     for value in () if not top else (0, top) if top.is_integer() and top < 4 else (0, middle, top):
         along = left + width * np.sqrt(value / top)
-        page.text(along, bottom - 0.11, short_number(value), size=SMALL_FONT_SIZE, color=INK, ha="center")
+        add_label(page, along, bottom - 0.08, short_number(value), SMALL_FONT_SIZE, "center")
 
 
 def draw_cells(page: Axes, ground: Ground, places: Places, top: float, *, equal_area: bool = False) -> None:

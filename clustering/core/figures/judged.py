@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from clustering.core.errors import InputError
-from clustering.core.figures.drawing import COLUMN_INCHES, Drawing, Stage
+from clustering.core.figures.drawing import COLUMN_INCHES, LIVE, Drawing, Stage
 from clustering.core.figures.ground import new_page
 from clustering.core.figures.style import BLUE, GRID, INK, MUTED, PALETTE, Panel, method_name, plain_text, tidy
 
@@ -63,7 +63,7 @@ class RankStage:
         page = new_page(figure)
         bars = tidy(figure.add_axes((0.75, 0.42 / 4.2, 0.23, 3.4 / 4.2), xlabel=self.value, yticks=[]))
         bars.set_ylim(TOP - 0.5, -0.5)
-        bars.xaxis.set_gid("live")
+        bars.xaxis.set_gid(LIVE)
         page.hlines([0.42 + 0.34 * row for row in range(TOP + 1)], 0.1, 5.35, color=GRID, linewidth=0.5)
         return [page, bars]
 
@@ -80,6 +80,8 @@ def top_clusters(clusters: pl.DataFrame, method: str, relevant: Mapping[int, boo
             page.text(0.3, level, str(cluster["cluster"]), size=8, color=MUTED, ha="right", va="center")
             page.text(0.42, level, _tag_lines(cluster["tags"], 84), size=7.5, color=INK, va="center")
             bars.barh(row, cluster[measure] or 0, height=0.55, linewidth=0.6, **LOOKS[cluster["relevant"]][1])
+        bars.containers.clear()  # The stage outlives these bars.
+        bars.set_xlim(0, (top[measure].fill_null(0).to_numpy().max() or 1) * 1.05)
         if relevant:
             key = [Patch(label=name, **look) for label, (name, look) in LOOKS.items() if label in list(top["relevant"])]
             page.legend(handles=key, loc="lower left", ncols=3, fontsize=7.5, frameon=False)

@@ -13,7 +13,7 @@ from clustering.core.figures.arcs import ArcStage, draw_arcs
 from clustering.core.figures.drawing import Drawing
 from clustering.core.figures.heat import HeatStage, map_view
 from clustering.core.figures.peaks import PeakStage
-from clustering.core.figures.series import SCALES, SeriesStage, draw_bars, draw_members, shade_gaps
+from clustering.core.figures.series import SCALES, SeriesStage, draw_bars, draw_members, number_values, shade_gaps
 from clustering.core.figures.style import RED
 from clustering.core.figures.subject import Subject, frame_of, place_table, places_of, series_table
 from clustering.core.figures.year import YearStage
@@ -21,7 +21,7 @@ from clustering.core.periods import PERIODS
 from clustering.core.vectors import covered, vectors
 
 LEADING = 10
-MOST_LINES = 100  # More would hide one another.
+MOST_LINES = 100  # More would hide one another. They are taken evenly from all ranks.
 WEIGHT = "Centroid weight"
 
 
@@ -30,7 +30,7 @@ def member_vectors(counts: Counts, method: str, tags: Sequence[str], norm: str) 
     known = [tag for tag in tags if tag in counts]
     rows = vectors(counts, method, norm, rows=counts.index(known))
     used = np.flatnonzero(np.diff(rows.indptr))
-    return [known[row] for row in used], rows[used]
+    return [known[row] for row in used], rows if len(used) == len(known) else rows[used]
 
 
 def _centroid(rows: sparse.csr_array) -> np.ndarray:
@@ -53,7 +53,7 @@ def _motion_table(counts: Counts, centroid: np.ndarray) -> pl.DataFrame:
 def place(counts: Counts, tags: Sequence[str], norm: str, *, blind: bool = False) -> Drawing:
     places = places_of(counts, _centroid(member_vectors(counts, "geo", tags, norm)[1]))
     caption = "Higher peaks: where these tags are used more" if blind else "Height: weight in the tags' geo centroid"
-    stage = PeakStage(frame_of(counts), caption)
+    stage = PeakStage(places.framed(frame_of(counts)), caption)
     return Drawing(
         stage, lambda page: stage.raise_peaks(page, places, numbers=not blind), lambda: place_table(places, "weight")
     )
@@ -66,7 +66,8 @@ def season(
     names, rows = member_vectors(counts, scale, tags, norm)
     centroid = _centroid(rows)
     if shown is None:
-        stage, lines = SeriesStage(scale, ("Normalised use",)), rows[:MOST_LINES].toarray()
+        stage = SeriesStage(scale, ("Normalised use",))
+        lines = rows.toarray()[np.linspace(0, len(names) - 1, min(len(names), MOST_LINES)).round().astype(int)]
     else:
         # Sorted, so that the lines' colours don't follow the tags' ranks.
         stage = SeriesStage(scale, ("Use (thick line: average)",), numbers=False)
@@ -74,6 +75,8 @@ def season(
 
     def marks(axes: Axes) -> None:
         draw_members(axes, lines, centroid)
+        if stage.numbers:
+            number_values(axes)
         shade_gaps(axes, covered(counts, scale))
 
     return Drawing(
@@ -85,25 +88,27 @@ def season(
 
 def motion(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
     centroid = _motion_centroid(counts, tags, norm)
-    stage = PeakStage(frame_of(counts), "Motion centroid, summed by place and by season", seasons=True)
+    places = places_of(counts, centroid.sum(axis=1))
+    stage = PeakStage(places.framed(frame_of(counts)), "Motion centroid, summed by place and by season", seasons=True)
 
     def marks(page: Axes, strip: Axes) -> None:
-        stage.raise_peaks(page, places_of(counts, centroid.sum(axis=1)), numbers=False)
+        stage.raise_peaks(page, places, numbers=False)
         draw_bars(strip, centroid.sum(axis=0), RED)
 
     return Drawing(stage, marks, lambda: _motion_table(counts, centroid))
 
 
 def year(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
-    centroid, stage = _motion_centroid(counts, tags, norm), YearStage(frame_of(counts), WEIGHT)
+    centroid = _motion_centroid(counts, tags, norm)
+    stage = YearStage(places_of(counts, centroid.sum(axis=1)).framed(frame_of(counts)), WEIGHT)
     periods = [places_of(counts, weight) for weight in centroid.T]
     return Drawing(stage, lambda *axes: stage.paint(*axes, periods=periods), lambda: _motion_table(counts, centroid))
 
 
 def heat(counts: Counts, geo: np.ndarray, by_period: np.ndarray | None, value: str, title: str, of: Subject) -> Drawing:
     """A flat map of `geo`, or of one period of `by_period` (cells, periods) on a colour scale that suits them all."""
-    stage = HeatStage(of.view or map_view(frame_of(counts)), value, of.equal_area)
     places, top = places_of(counts, geo), None
+    stage = HeatStage(of.view or map_view(places.framed(frame_of(counts))), value, of.equal_area)
     if of.period is not None and by_period is not None:
         places = places_of(counts, by_period[:, of.period - 1])
         top = float(places_of(counts, by_period.max(axis=1, initial=0)).within(stage.ground.view).weight.max(initial=0))

@@ -1,7 +1,6 @@
 """Weights as red peaks over a tilted map (the paper's Figure 4)."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,42 +9,16 @@ from matplotlib.colors import to_rgba_array
 
 from clustering.core.figures.drawing import COLUMN_INCHES
 from clustering.core.figures.ground import Ground, fitted_ground, new_page
+from clustering.core.figures.places import Places
 from clustering.core.figures.series import AXES_LEFT, AXES_RIGHT, SCALES, time_axes
 from clustering.core.figures.style import INK, MUTED, SMALL_FONT_SIZE, Panel
 from clustering.core.figures.view import View
 
 TILT = 0.16
 TALLEST = 0.95  # Inches.
-PEAKS_ACROSS = 110  # Cells finer than this are added together, since their peaks would hide one another.
 LOWEST = 0.01  # Of the tallest peak; lower ones would be under two pixels high.
 FACES = to_rgba_array(["#f0503c", "#a51414"])  # Lit from the west.
 SEASON_INCHES = 0.66
-
-
-@dataclass(frozen=True)
-class Places:
-    """A weight for each of some cells. Positions and sizes are in degrees."""
-
-    lat: np.ndarray
-    lon: np.ndarray
-    size: np.ndarray
-    weight: np.ndarray
-
-    def within(self, view: View) -> Self:
-        """Those with weight that touch the view, with longitudes unwrapped to it."""
-        keep = (self.weight > 0) & view.holds(self.lat, self.lon, self.size * 0.499)
-        return type(self)(self.lat[keep], view.unwrap(self.lon[keep]), self.size[keep], self.weight[keep])
-
-    def pooled(self, view: View) -> Self:
-        """Neighbours added together, at their centre of weight, where cells are too fine to draw apart."""
-        cell = float(np.median(self.size))
-        step = cell * np.floor(view.width / PEAKS_ACROSS / cell + 0.5)
-        if step <= cell:
-            return self
-        _, pool = np.unique(np.floor(self.lat / step) + 1j * np.floor(self.lon / step), return_inverse=True)
-        weight = np.bincount(pool, self.weight)
-        lat, lon = (np.bincount(pool, self.weight * degrees) / weight for degrees in (self.lat, self.lon))
-        return type(self)(lat, lon, np.full(len(weight), step), weight)
 
 
 @dataclass(frozen=True)
@@ -78,20 +51,15 @@ class PeakStage:
             return [page]
         box = (AXES_LEFT, 0.19, width - AXES_LEFT - AXES_RIGHT, SEASON_INCHES - 0.24)
         strip = time_axes(figure, box, SCALES["temporal"], "Season")
-        strip.set(ylim=(0, 1.05), yticks=[])
         strip.yaxis.label.set(size=SMALL_FONT_SIZE, color=MUTED)
         return [page, strip]
 
     def raise_peaks(self, page: Axes, places: Places, *, numbers: bool) -> None:
         """Draw a pyramid on each place, as tall as its weight. With `numbers`, the tallest shows its weight."""
         ground = self.ground
-        view, whole = ground.view, places.weight.sum()
-        places = places.within(view)
-        outside = 1 - places.weight.sum() / whole if whole else 0
-        if not whole or outside > 0.2:
-            note = "No places" if not whole else "Partly off the map" if len(places.weight) else "Off the map"
-            page.text(0.05, self.inches[1] - 0.17, note, size=SMALL_FONT_SIZE, color=INK, va="top")
+        view, places = ground.view, places.within(ground.view)
         if not len(places.weight):
+            page.text(0.05, self.inches[1] - 0.17, "These tags have no places", size=SMALL_FONT_SIZE, va="top")
             return
         places = places.pooled(view)
         share = places.weight / places.weight.max()

@@ -6,13 +6,14 @@ from datetime import date, timedelta
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
-from clustering.core.figures.drawing import COLUMN_INCHES, LIVE
+from clustering.core.figures.drawing import COLUMN_INCHES
+from clustering.core.figures.labels import add_label
 from clustering.core.figures.style import BLUE, GRID, PALETTE, Panel, tidy
 
 AXES_LEFT, AXES_RIGHT = 0.28, 0.08  # Inches, beside a value axis with no numbers.
-NUMBERED_LEFT = 0.56
+NUMBERED_LEFT = 0.52
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 NEW_YEAR = date(2001, 1, 1)  # Any year without February 29.
@@ -58,7 +59,7 @@ def time_axes(figure: Panel, box: tuple[float, float, float, float], scale: Scal
     axes.tick_params(axis="x", length=0, pad=3, labelsize=7)
     axes.vlines(scale.rules, 0, 1, transform=axes.get_xaxis_transform(), colors=GRID, linewidths=0.5, zorder=0)
     axes.yaxis.set_label_coords((0.16 - box[0]) / box[2], 0.5)
-    axes.yaxis.labelpad = 0
+    axes.set_yticks([])
     axes.set_autoscale_on(False)
     return axes
 
@@ -86,12 +87,6 @@ class SeriesStage:
             axes = time_axes(figure, box, scale, value)
             axes.tick_params(labelbottom=row == 0, labelsize=7)
             axes.set_xlabel("" if row else scale.label, labelpad=3)
-            if self.numbers:
-                axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 2.5, 5, 10]))
-                axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
-                axes.yaxis.set_gid(LIVE)
-            else:
-                axes.set_yticks([])
             panels.append(axes)
         return panels[::-1]
 
@@ -105,6 +100,16 @@ def short_number(value: float) -> str:
 
 def _fit(axes: Axes, values: np.ndarray) -> None:
     axes.set_ylim(0, float(values.max(initial=0)) * 1.06 or 1)
+
+
+def number_values(axes: Axes) -> None:
+    """Numbers and rules for a value axis, once its marks are drawn."""
+    top, side = axes.get_ylim()[1], axes.get_yaxis_transform()
+    values = [value for value in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top) if 0 <= value <= top]
+    rules = [[(0, value), (1, value)] for value in values[1:]]
+    axes.add_collection(LineCollection(rules, colors=GRID, linewidths=0.5, transform=side, zorder=0), autolim=False)
+    for value in values:
+        add_label(axes, -0.012, value, short_number(value), 7, "right", side)
 
 
 def _lines(series: np.ndarray) -> np.ndarray:
@@ -147,6 +152,7 @@ def draw_compared(axes: Axes, series: np.ndarray, names: list[str] | None = None
         _fit(axes, series)
         for row, line in enumerate(_lines(series)):
             axes.plot(*line.T, color=PALETTE[row % len(PALETTE)], linestyle=DASHES[row % len(DASHES)], linewidth=1.2)
+    number_values(axes)
     if names and len(series) > 1:
         # Labels are set afterwards, since a legend would skip a tag that starts with an underscore.
         place = {"loc": "lower left", "bbox_to_anchor": (-0.15, 1), "borderaxespad": 0.1}

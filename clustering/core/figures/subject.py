@@ -9,7 +9,7 @@ import polars as pl
 from clustering.core.counts import Counts
 from clustering.core.errors import InputError
 from clustering.core.figures.listing import MOST_COMPARED
-from clustering.core.figures.peaks import Places
+from clustering.core.figures.places import Places
 from clustering.core.figures.series import SCALES
 from clustering.core.figures.view import View
 from clustering.core.periods import PERIODS

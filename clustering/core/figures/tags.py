@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from clustering.core.counts import Counts
 from clustering.core.figures.drawing import Drawing
 from clustering.core.figures.members import heat
-from clustering.core.figures.series import SeriesStage, draw_bars, draw_compared, shade_gaps
+from clustering.core.figures.series import SeriesStage, draw_bars, draw_compared, number_values, shade_gaps
 from clustering.core.figures.style import MUTED, plain_text
 from clustering.core.figures.subject import Subject, series_table
 from clustering.core.periods import PERIODS
@@ -72,6 +72,8 @@ def users_per_period(counts: Counts) -> Drawing:
     def marks(top: Axes, bottom: Axes) -> None:
         draw_bars(top, users)
         draw_bars(bottom, records, "#7f8c9b")
+        number_values(top)
+        number_values(bottom)
 
     return Drawing(
         SeriesStage("temporal", ("Users per period", "Records per period"), height=2.8),

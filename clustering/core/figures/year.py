@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from clustering.core.figures.ground import Ground, fitted_ground, new_page
 from clustering.core.figures.heat import draw_cells, draw_key, number_key
-from clustering.core.figures.peaks import Places
+from clustering.core.figures.places import Places
 from clustering.core.figures.series import SCALES, draw_bars, period_name, time_axes
 from clustering.core.figures.style import INK, RED, Panel
 from clustering.core.figures.view import View
@@ -40,7 +40,6 @@ class YearStage:
         draw_key(page, KEY_BOX, self.value)
         strip = time_axes(figure, (2.35, 0.62, 4.75, 0.75), SCALES["temporal"], "All places")
         strip.yaxis.set_label_coords(-0.01, 0.5)
-        strip.set_yticks([])
         return [page, strip]
 
     def paint(self, page: Axes, strip: Axes, periods: list[Places]) -> None:

@@ -65,7 +65,7 @@ function enhance(form) {
   function move(change) {
     moving = moving
       .then(async () => {
-        const answer = await fetch(`${form.dataset.moves}?${new URLSearchParams({ view: view.value, ...change })}`);
+        const answer = await fetch(`${form.dataset.moves}&${new URLSearchParams({ view: view.value, ...change })}`);
         ({ view: view.value, box } = await answer.json());
         await show();
       })

@@ -1,0 +1,92 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+
+from clustering.core.errors import InputError
+from clustering.core.figures import cluster_picture
+from clustering.core.figures.catalogue import FIGURES, drawing
+from clustering.core.figures.style import to_bytes
+from tests.support.figures import cluster_with, pixels, run_of, themed_records, themed_run
+
+pytestmark = pytest.mark.filterwarnings("error")
+SUBJECT = {"tags": ["$\\frac{1}$", "_under"], "relevant": {1: True, 2: False}}
+
+
+@cache
+def full_run():
+    return run_of(themed_records(), generated=True, choose_tags=True, stability=1, weekday=True, grid="equal-area")
+
+
+def table(name, **subject):
+    return pl.read_csv(io.BytesIO(drawing(themed_run(), name, **subject).file("csv")))
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_every_figure_prints_as_it_shows_and_says_that_its_data_is_generated(name):
+    drawn = drawing(full_run(), name, **SUBJECT)
+    figure = drawn.figure()
+    shown, printed = pixels(drawn.picture(100)), pixels(to_bytes(figure, dpi=100))
+    assert shown.std() > 10
+    assert np.abs(shown - printed).mean() < 2.5
+    assert "Generated data" in [text.get_text() for text in figure.texts]
+    assert pl.read_csv(io.BytesIO(drawn.file("csv")))["note"][0] == "Generated data"
+
+
+def test_vector_files_are_well_formed_and_repeatable():
+    drawn = drawing(themed_run(), "top-clusters", method="cooccurrence")
+    assert ElementTree.fromstring(drawn.file("svg")).tag.endswith("svg")
+    assert drawn.file("svg") == drawn.file("svg")
+    pdf = drawn.file("pdf")
+    assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and b"CreationDate" not in pdf
+
+
+def test_tables_hold_the_numbers_drawn():
+    place = table("tag-map", tags="fog").row(0, named=True)
+    assert (place["users"], place["lat"], place["lon"]) == pytest.approx((30, 37.8, -122.4), abs=0.3)
+    assert table("tag-map", tags="fog", period=3).is_empty()
+    # In its period, fog has 30 users among 30 of its own records and 30 untagged ones.
+    series = table("tag-series", tags="fog").filter(pl.col("users") > 0)
+    assert series.rows() == [("fog", 2, "Jan 15 – Jan 28", 30, 0.5, 1)]
+    motion = table("cluster", method="motion", cluster=cluster_with(themed_run(), "motion", "fog"))
+    assert motion.select("period", "weight").rows() == [(2, 1)]
+    assert table("users-per-period")["records"].sum() == 30 * 30
+
+
+def test_top_clusters_carry_their_labels_and_only_rejected_ones_make_the_sheet():
+    assert table("top-clusters", relevant={1: True, 3: False})["relevant"].to_list() == [1, None, 0, None]
+    assert table("not-relevant", relevant={1: True, 3: False, 4: False})["cluster"].to_list() == [3, 4]
+
+
+def test_threads_get_the_pictures_that_one_thread_gets():
+    run = themed_run()
+    clusters = run.clusters.select("method", "cluster").unique(maintain_order=True).rows()
+    alone = {cluster: cluster_picture(run, *cluster) for cluster in clusters}
+    assert len(set(alone.values())) >= 16
+    with ThreadPoolExecutor(4) as pool:
+        together = pool.map(lambda cluster: cluster_picture(run, *cluster), clusters[::-1])
+    assert list(together) == [alone[cluster] for cluster in clusters[::-1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "subject", "message"),
+    [
+        ("pie", {}, "Choose from cluster, "),
+        ("cluster", {"cluster": 99}, "no geo cluster 99"),
+        ("cluster", {"colour": "red"}, "has no 'colour'"),
+        ("tag-map", {"tags": ["fogg"]}, "Did you mean fog"),
+        ("tag-map", {}, "Name at least one"),
+        ("tag-map", {"tags": ["fog"], "period": 27}, "1 to 26"),
+        ("tag-series", {"tags": ["fog"] * 9}, "up to 8"),
+        ("not-relevant", {"relevant": {1: True}}, "nothing to draw"),
+        ("stability", {}, "--stability"),
+        ("cluster-choice", {}, "left empty"),
+    ],
+)
+def test_a_figure_that_cannot_be_drawn_says_why(name, subject, message):
+    with pytest.raises(InputError, match=message):
+        drawing(themed_run(), name, **subject)
