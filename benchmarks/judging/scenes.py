@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
-from clustering.core.settings import RunSettings
 from django.db.models import QuerySet
 
+from clustering.core.settings import RunSettings
 from clustering.datasets import create_dataset
 from clustering.models import Run
 from clustering.runs import start_run
@@ -37,7 +37,7 @@ def launch(folder: Path, items: int) -> Study:
         tag=pl.format("tag{}x{}", number // TAGS, number % TAGS),
     )
     clusters.write_csv(folder / "clusters.csv")
-    said = subprocess.run([*TAGSTUDY, "launch", folder / "clusters.csv"], check=True, capture_output=True, text=True)
+    said = subprocess.run([*TAGSTUDY, "launch", folder / "clusters.csv"], check=True, stdout=subprocess.PIPE, text=True)
     return Study.objects.get(pk=int(said.stdout.splitlines()[-1].split()[0]))
 
 

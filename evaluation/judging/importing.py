@@ -41,7 +41,7 @@ def import_votes(entrance: Entrance, votes: Iterable[ImportedVote], user: Any = 
             raise InputError("Votes can be imported only into a study that is open or paused.")
         for external_id, theirs in by_judge.items():
             outcomes += _store_votes(study, _judge(entrance, external_id, {vote.arm for vote in theirs}), theirs)
-        record(study, "import", user, **outcomes)
+        record(study, "import", user, votes=dict(outcomes))
     return outcomes
 
 

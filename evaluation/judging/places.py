@@ -6,7 +6,7 @@ database takes to run them.
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.utils import timezone
@@ -52,7 +52,7 @@ class Answer(NamedTuple):
     seconds: float | None = None
 
 
-def select_by_ids(sql: str, parameters: Sequence[object], ids: Collection[int]) -> list[tuple]:
+def select_by_ids(sql: str, parameters: Sequence[Any], ids: Collection[int]) -> list[tuple]:
     """Run a query whose last condition is `IN ({ids})`, a piece of the list at a time."""
     ordered, rows = list(ids), []
     with connection.cursor() as cursor:

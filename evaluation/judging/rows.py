@@ -8,7 +8,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 
 
-def fetch_one(models: tuple[type[Model], ...], source: str, parameters: Sequence[object]) -> list[Any] | None:
+def fetch_one(models: tuple[type[Model], ...], source: str, parameters: Sequence[Any]) -> list[Any] | None:
     """An object of each model, from the first row of `SELECT all their columns FROM source`."""
     connection = connections[DEFAULT_DB_ALIAS]
     with connection.cursor() as cursor:
