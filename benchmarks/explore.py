@@ -55,7 +55,7 @@ def measure(files: list[Path], flags: argparse.Namespace) -> None:
         return f"{reverse(f'explore:{name}', args=[run.pk, *args])}?{urlencode(query)}"
 
     def with_pictures(url: str) -> None:
-        pictures = re.findall(r'<img src="(/runs/[^"]+)"', get(url).decode())
+        pictures = re.findall(r'<img src="(/explore/[^"]+)"', get(url).decode())
         if not pictures:
             raise RuntimeError(f"{url} has no pictures")
         for picture in pictures:

@@ -64,7 +64,7 @@ def add_label(
     align: Alignment = "left",
     transform: Transform | None = None,
 ) -> None:
-    font = FontProperties([BASE_FAMILY], size=size)
+    font = FontProperties(family=[BASE_FAMILY], size=size)
     label = Label(x, y, text, color=INK, verticalalignment="center_baseline", fontproperties=font)
     label.set_horizontalalignment(align)
     label.set_transform(transform or axes.transData)

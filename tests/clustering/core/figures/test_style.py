@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("error")  # matplotlib warns of each emp
 def drawn(text):
     figure = new_figure(3, 0.5)
     label = figure.text(0.1, 0.5, plain_text(text))
-    to_bytes(figure, dpi=50)
+    to_bytes(figure, dpi=100)
     return figure, label
 
 
