@@ -152,6 +152,7 @@ class Step(models.Model):
     shard = models.PositiveSmallIntegerField(default=0)
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     attempt = models.PositiveSmallIntegerField(default=0)  # a worker's writes count only while this is still its own
+    crashes = models.PositiveSmallIntegerField(default=0)
     touched_at = models.DateTimeField(default=timezone.now)  # last sent if waiting, last heard from if running
     stage = models.CharField(max_length=50, blank=True)
     fraction = models.FloatField(default=0)

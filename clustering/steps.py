@@ -1,7 +1,6 @@
 """Who is doing which step of a run. Every transition locks the run first, and a worker's claim is a lease."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -12,18 +11,19 @@ from celery import chord, signature
 from celery.canvas import Signature
 from django import db
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from clustering import leftovers, storage
 from clustering.models import Leftover, Run, Step
+from tagstudy.celery import RUN_LEASE_SECONDS
 from tagstudy.web.jobs import enqueue
 
 logger = logging.getLogger(__name__)
 
-LEASE_SECONDS = float(os.environ.get("TAGSTUDY_RUN_LEASE", 30))
-MOST_ATTEMPTS = 4
+MOST_CRASHES = 4
 SECONDS_BETWEEN_REPORTS = 0.5
+NOT_BEGUN = {"state": Step.State.WAITING, "stage": "", "fraction": 0}
 
 
 class ClaimLost(Exception):
@@ -58,7 +58,7 @@ class Claim:
         ended = threading.Event()
 
         def renew() -> None:
-            while not ended.wait(min(1, LEASE_SECONDS / 5)):
+            while not ended.wait(min(1, RUN_LEASE_SECONDS / 5)):
                 self._report()
             db.connection.close()
 
@@ -97,6 +97,10 @@ class Claim:
     def fail_run(self, message: str) -> None:
         with suppress(ClaimLost), self._still_held():
             end_run(self.run, Run.State.FAILED, error=message.replace("\0", "\ufffd"))
+
+    def give_back(self) -> None:
+        """The worker is being stopped. The next one need not wait for the lease to end."""
+        self._row().update(**NOT_BEGUN, touched_at=timezone.now() - timedelta(seconds=RUN_LEASE_SECONDS))
 
     def _report(self) -> None:
         stage, fraction = self._position
@@ -161,15 +165,15 @@ def end_run(run: Run, state: Run.State, **fields: object) -> None:
 
 def recover() -> None:
     """Take back the steps of dead workers, and send again each ready step whose message may be lost."""
-    stale = timezone.now() - timedelta(seconds=LEASE_SECONDS)
+    stale = timezone.now() - timedelta(seconds=RUN_LEASE_SECONDS)
     silent = Step.objects.filter(state=Step.State.RUNNING, touched_at__lt=stale)
     for step in silent:
         with transaction.atomic():
             run = lock_run(step.run_id)
-            taken_back = silent.filter(pk=step.pk).update(state=Step.State.WAITING, stage="", fraction=0)
-            if run and taken_back and step.attempt >= MOST_ATTEMPTS:
+            taken_back = silent.filter(pk=step.pk).update(**NOT_BEGUN, crashes=F("crashes") + 1)
+            if run and taken_back and step.crashes + 1 >= MOST_CRASHES:
                 message = (
-                    f"The worker stopped {step.attempt} times during this run. The usual cause is too little memory: "
+                    f"The worker stopped {MOST_CRASHES} times during this run. The usual cause is too little memory: "
                     "choose fewer tags, or give the worker more."
                 )
                 end_run(run, Run.State.FAILED, error=message)

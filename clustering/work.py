@@ -44,6 +44,9 @@ def do_step(step_id: int, *, spread: bool) -> None:
                 _gather(claim, work, out)
     except ClaimLost:
         leftovers.remove_now(claim.folder)
+    except (SystemExit, KeyboardInterrupt):
+        claim.give_back()
+        raise
     except (db.OperationalError, db.InterfaceError):
         # Whether the last commit arrived is unknown, so the files stay. If it didn't, the lease ends and we retry.
         logger.exception("%s lost the database", claim.step)

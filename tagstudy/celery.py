@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,18 @@ from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tagstudy.settings")
 logger = logging.getLogger(__name__)
+# Six lines per process in any container, about a danger that lies in pickled messages, which we refuse.
+warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
 
 # Runs take minutes and have workers of their own, so that nothing else waits behind one.
 RUNS_QUEUE = "runs"
 QUICK_QUEUE = "quick"
 QUICK_PROCESSES = 3
+# A run whose worker has been silent this long goes to another.
+RUN_LEASE_SECONDS = float(os.environ.get("TAGSTUDY_RUN_LEASE", 30))
 SECONDS_BETWEEN = {
     "tagstudy.celery.heartbeat": 10,
-    "clustering.tasks.recover": 10,
+    "clustering.tasks.recover": RUN_LEASE_SECONDS / 3,
     "clustering.tasks.sweep": 600,
     "evaluation.tasks.tend": 30,
     "evaluation.recruitment.tasks.reconcile": 30,
@@ -72,7 +77,7 @@ def _redis_broker() -> dict[str, Any]:
 def _folder_broker() -> dict[str, Any]:
     folder = str(_broker_folder())
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost",
         "broker_transport": "tagstudy.folder_broker:Transport",
         "broker_transport_options": {"data_folder_in": folder, "data_folder_out": folder},
         # On this transport a worker that has reached a prefetch limit looks again only after two seconds.

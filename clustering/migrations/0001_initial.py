@@ -131,6 +131,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("attempt", models.PositiveSmallIntegerField(default=0)),
+                ("crashes", models.PositiveSmallIntegerField(default=0)),
                 ("touched_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("stage", models.CharField(blank=True, max_length=50)),
                 ("fraction", models.FloatField(default=0)),

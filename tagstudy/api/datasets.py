@@ -58,33 +58,33 @@ def upload_dataset(request: HttpRequest, files: File[list[UploadedFile]], name: 
     return Status(201, datasets.create_dataset(name, files, user_of(request)))
 
 
-@router.get("/datasets/{pk}", response=DatasetOut)
+@router.get("/datasets/{int:pk}", response=DatasetOut)
 def get_dataset(request: HttpRequest, pk: Id) -> Dataset:
     return viewable(request, Dataset, pk)
 
 
-@router.patch("/datasets/{pk}", response=DatasetOut)
+@router.patch("/datasets/{int:pk}", response=DatasetOut)
 def rename_dataset(request: HttpRequest, pk: Id, body: Name) -> Dataset:
     dataset = editable(request, Dataset, pk)
     datasets.rename(dataset, body.name)
     return dataset
 
 
-@router.delete("/datasets/{pk}", response={204: None})
+@router.delete("/datasets/{int:pk}", response={204: None})
 def delete_dataset(request: HttpRequest, pk: Id) -> Status:
     """Its runs go with it. Refused if a study uses one of them."""
     datasets.delete_dataset(editable(request, Dataset, pk), user_of(request))
     return Status(204, None)
 
 
-@router.get("/datasets/{pk}/preview", response=Preview)
+@router.get("/datasets/{int:pk}/preview", response=Preview)
 def preview_dataset(request: HttpRequest, pk: Id) -> dict[str, Any]:
     """The first rows as they are understood, and the choices that were made."""
     preview = viewable(request, Dataset, pk).preview
     return {"ready": preview is not None, **(preview or {})}
 
 
-@router.put("/datasets/{pk}/read-options", response=DatasetOut)
+@router.put("/datasets/{int:pk}/read-options", response=DatasetOut)
 def set_read_options(request: HttpRequest, pk: Id, options: ReadOptions) -> Dataset:
     """Override guesses about the files. The preview is made again."""
     dataset = editable(request, Dataset, pk)

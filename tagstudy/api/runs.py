@@ -57,7 +57,7 @@ class SimilarTag(Schema):
     score: float
 
 
-@router.post("/datasets/{pk}/runs", response={201: RunProgress})
+@router.post("/datasets/{int:pk}/runs", response={201: RunProgress})
 def start_run(request: HttpRequest, pk: Id, body: NewRun) -> Status:
     """Answers at once. Ask for the run until its state is done or failed."""
     return Status(201, runs.start_run(editable(request, Dataset, pk), body.settings, user_of(request), body.name))
@@ -70,52 +70,52 @@ def list_runs(request: HttpRequest, dataset: int | None = Query(None, ge=1, le=L
     return visible.filter(dataset=dataset) if dataset else visible
 
 
-@router.get("/runs/{pk}", response=RunProgress)
+@router.get("/runs/{int:pk}", response=RunProgress)
 def get_run(request: HttpRequest, pk: Id) -> Run:
     return viewable(request, Run, pk)
 
 
-@router.patch("/runs/{pk}", response=RunProgress)
+@router.patch("/runs/{int:pk}", response=RunProgress)
 def rename_run(request: HttpRequest, pk: Id, body: Name) -> Run:
     run = editable(request, Run, pk)
     datasets.rename(run, body.name)
     return run
 
 
-@router.delete("/runs/{pk}", response={204: None})
+@router.delete("/runs/{int:pk}", response={204: None})
 def delete_run(request: HttpRequest, pk: Id) -> Status:
     """Refused if a study uses it."""
     runs.delete_run(editable(request, Run, pk), user_of(request))
     return Status(204, None)
 
 
-@router.post("/runs/{pk}/cancel", response=RunProgress)
+@router.post("/runs/{int:pk}/cancel", response=RunProgress)
 def cancel_run(request: HttpRequest, pk: Id) -> Run:
     runs.cancel_run(run := editable(request, Run, pk))
     return run
 
 
-@router.post("/runs/{pk}/again", response=RunProgress)
+@router.post("/runs/{int:pk}/again", response=RunProgress)
 def run_again(request: HttpRequest, pk: Id) -> Run:
     """Queue a failed or cancelled run anew."""
     runs.run_again(run := editable(request, Run, pk))
     return run
 
 
-@router.get("/runs/{pk}/summary", response=dict[str, Any])
+@router.get("/runs/{int:pk}/summary", response=dict[str, Any])
 def get_summary(request: HttpRequest, pk: Id) -> dict[str, Any]:
     """The run's summary.json: the settings as fitted, and the rows left out with their reasons."""
     return _result(request, pk).summary
 
 
-@router.get("/runs/{pk}/tags", response=list[dict[str, Any]])
+@router.get("/runs/{int:pk}/tags", response=list[dict[str, Any]])
 @paged
 def list_tags(request: HttpRequest, pk: Id) -> list[dict[str, Any]]:
     """The rows of tags.csv."""
     return _result(request, pk).tags.to_dicts()
 
 
-@router.get("/runs/{pk}/clusters", response=list[ClusterOut])
+@router.get("/runs/{int:pk}/clusters", response=list[ClusterOut])
 @paged
 def list_clusters(request: HttpRequest, pk: Id, method: str | None = None) -> list[dict[str, Any]]:
     by_cluster = _result(request, pk).clusters.group_by("method", "cluster", maintain_order=True)
@@ -123,14 +123,14 @@ def list_clusters(request: HttpRequest, pk: Id, method: str | None = None) -> li
     return [cluster for cluster in clusters if method in (None, cluster["method"])]
 
 
-@router.get("/runs/{pk}/clusters/{method}/{cluster}/picture", openapi_extra=file_of("image/*"))
+@router.get("/runs/{int:pk}/clusters/{method}/{cluster}/picture", openapi_extra=file_of("image/*"))
 def get_picture(request: HttpRequest, pk: Id, method: str, cluster: Id) -> HttpResponse:
     from clustering.core.figures import PICTURE_TYPE, cluster_picture
 
     return HttpResponse(cluster_picture(_result(request, pk), method, cluster), content_type=PICTURE_TYPE)
 
 
-@router.get("/runs/{pk}/similar", response=list[SimilarTag])
+@router.get("/runs/{int:pk}/similar", response=list[SimilarTag])
 def list_similar_tags(
     request: HttpRequest,
     pk: Id,
@@ -141,7 +141,7 @@ def list_similar_tags(
     return _result(request, pk).similar(tag, top).to_dicts()
 
 
-@router.get("/runs/{pk}/download", openapi_extra=file_of("application/zip"))
+@router.get("/runs/{int:pk}/download", openapi_extra=file_of("application/zip"))
 def download_run(request: HttpRequest, pk: Id) -> HttpResponseBase:
     """The folder that `tagstudy cluster` writes, report included."""
     return zip_response(viewable(request, Run, pk).path(), f"run-{pk}")

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
@@ -33,7 +33,11 @@ class Api(NinjaAPI):
         return schema
 
 
-api = Api(title="tagstudy", version="1", description=DESCRIPTION, auth=Token(), urls_namespace="api")
+class Docs(Swagger):
+    template = "api/docs.html"
+
+
+api = Api(title="tagstudy", version="1", description=DESCRIPTION, auth=Token(), docs=Docs(), urls_namespace="api")
 for part in (datasets, runs):
     api.add_router("", part.router)
 
@@ -50,10 +54,10 @@ def _forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def _wrong_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    problems = (
-        f"{'.'.join(map(str, problem['loc'][2:] or problem['loc'][1:]))}: {problem['msg'].removeprefix('Value error, ')}"
+    problems = [
+        f"{'.'.join(map(str, problem['loc'][2:] or problem['loc'][1:]))}: {problem['msg']}".replace("Value error, ", "")
         for problem in error.errors
-    )
+    ]
     return api.create_response(request, {"detail": "; ".join(problems)}, status=422)
 
 

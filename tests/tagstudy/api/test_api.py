@@ -1,0 +1,157 @@
+import io
+import json
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+
+from clustering import previews, runs
+from evaluation.models import Study
+from tagstudy.accounts.models import AuditEntry, User
+from tests.support.api import Api, Furnished, operations
+from tests.support.judging import judge_everything
+from tests.support.runs import files_in_zip, records_csv, skip_the_report
+
+CLUSTERS = b"method,cluster,rank,tag\nmine,1,1,sea\nmine,1,2,sand\n"
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    skip_the_report(monkeypatch)
+
+
+@pytest.fixture
+def api(researcher):
+    return Api(researcher)
+
+
+def test_from_a_file_to_an_export(api):
+    dataset = api.upload("/datasets", files=[SimpleUploadedFile("a.csv", records_csv().replace(b"tags", b"blah", 1))])
+    at = f"/datasets/{dataset['id']}"
+    assert not api("GET", f"{at}/preview")["ready"]
+    api("PUT", f"{at}/read-options", {"tags_column": "blah"})
+    previews.make_preview(dataset["id"])
+    assert len(api("GET", f"{at}/preview")["rows"][0]["tags"]) == 2
+
+    run = api("POST", f"{at}/runs", {"settings": {"clusters": 2}})["id"]
+    assert api("POST", f"/runs/{run}/cancel")["state"] == "cancelled"
+    assert "is cancelled" in api.send("GET", f"/runs/{run}/clusters").json()["detail"]
+    assert api("POST", f"/runs/{run}/again")["stages"][0]["state"] == "waiting"
+    runs.execute_run(run)
+    clusters = api("GET", f"/runs/{run}/clusters?method=geo")["items"]
+    assert sorted(sorted(each["tags"]) for each in clusters) == [
+        ["bison", "geyser", "trail"],
+        ["city", "skyline", "taxi"],
+    ]
+    assert api("GET", f"/runs/{run}/similar?tag=Bison&top=1")[0]["tag"] in ("geyser", "trail")
+    assert files_in_zip(api.send("GET", f"/runs/{run}/download").getvalue())["summary.json"]["rows_used"] == 600
+
+    protocol = {"judges": 2, "arms": ["text"], "questions": ["geo"], "methods": ["geo"]}
+    study = api("POST", "/studies", {"name": "Mine", "run": run, "protocol": protocol})["id"]
+    at = f"/studies/{study}"
+    launched = api("POST", f"{at}/launch")
+    assert launched["study"]["state"] == "open"
+    assert api.client.get(launched["link"]).status_code == 200
+    assert "a study uses" in api.send("DELETE", f"/runs/{run}").json()["detail"]
+    assert [api("POST", f"{at}/{action}")["state"] for action in ("pause", "resume")] == ["paused", "open"]
+    assert api("POST", f"{at}/add-judges", {"judges": 3})["protocol"]["judges"] == 3
+    for choice in ("specific", "general", "none"):
+        judge_everything(Study.objects.get(), choice)
+    assert api("GET", f"{at}/progress")["votes"] == 6
+    assert [row["relevant"] for row in api("GET", f"{at}/results/labels")["items"]] == [0, 0]
+    assert [row["relevant"] for row in api("GET", f"{at}/results/labels?agreement=60")["items"]] == [1, 1]
+
+    naysayer = api("GET", f"{at}/judges")["items"][2]["pseudonym"]
+    assert api("POST", f"{at}/judges/{naysayer}/leave-out", {"reason": "Always none"})["left_out"]
+    assert api("POST", f"{at}/close")["state"] == "closed"
+    assert api("GET", f"{at}/results")["summary"]["judgments_used"] == 4
+    with zipfile.ZipFile(io.BytesIO(api.send("GET", f"{at}/files/export.zip").content)) as export:
+        assert export.read("judgments.csv").count(b"\n") == 1 + 4
+    assert {"launch", "leave_out", "export"} <= set(
+        AuditEntry.objects.filter(actor="researcher").values_list("action", flat=True)
+    )
+
+
+def test_a_study_of_ones_own_clusters_is_saved_and_set_up_again(api):
+    draft = api.upload("/studies/from-clusters", name="Mine", clusters=SimpleUploadedFile("mine.csv", CLUSTERS))
+    assert draft["protocol"]["arms"] == ["text"]
+    api("PUT", f"/studies/{draft['id']}/protocol", draft["protocol"] | {"judges": 7})
+    saved = json.dumps(api("GET", f"/studies/{draft['id']}/file")).encode()
+    api("DELETE", f"/studies/{draft['id']}")
+    again = api.upload("/studies/from-file", file=SimpleUploadedFile("study.json", saved))
+    assert again["protocol"]["judges"] == 7
+    item = api("GET", f"/studies/{again['id']}/items")["items"][0]
+    assert (item["method"], sorted(item["tags"])) == ("mine", ["sand", "sea"])
+
+
+def test_lists_are_paged_and_refusals_name_their_cause(api):
+    ids = [api.upload("/datasets", files=[SimpleUploadedFile("a.csv", b"x")])["id"] for _ in range(3)]
+    page = api("GET", "/datasets?limit=1&offset=1")
+    assert (page["count"], [each["id"] for each in page["items"]]) == (3, [ids[1]])
+    refused = api.send("POST", f"/datasets/{ids[0]}/runs", {"settings": {"clustres": 2}})
+    assert (refused.status_code, refused.json()) == (
+        422,
+        {"detail": "settings.clustres: Extra inputs are not permitted"},
+    )
+    assert api.send("POST", f"/datasets/{ids[0]}/runs", {"setings": {}}).status_code == 422
+
+
+def test_a_session_is_no_token(researcher_client):
+    assert researcher_client.get("/api/datasets").status_code == 401
+
+
+BODIES = {
+    "rename_dataset": {"name": "New"},
+    "rename_run": {"name": "New"},
+    "rename_study": {"name": "New"},
+    "add_judges": {"judges": 5},
+    "add_item": {"kind": "example", "question": "geo", "tags": ["x"], "expected": ["none"]},
+    "open_link": {"to": "anyone"},
+    "make_personal_links": {"labels": ["x"]},
+    "share": {"person": "viewer", "level": "editor"},
+}
+FOR_EDITORS_TO_READ = {"list_identities", "list_links"}
+FOR_VIEWERS_TO_POST = {"clone_study"}
+
+
+def test_every_operation_keeps_the_access_rules(researcher):
+    home = Furnished(researcher)
+    viewer, stranger = (User.objects.create_user(name) for name in ("viewer", "stranger"))
+    for thing in (home.dataset, home.draft, home.study):
+        thing.viewers.add(viewer)
+    callers = {
+        "no one": Api(None),
+        "judge": Api(User.objects.create_user("judge", role="judge")),
+        "stranger": Api(stranger),
+        "viewer": Api(viewer),
+    }
+
+    def status(caller, method, path, about):
+        name = "labels.csv" if "/files/" in path else "labels"
+        path = path.format(**home.parameters(path, about), name=name).removeprefix("/api") + "?tag=city" * (
+            "similar" in path
+        )
+        with transaction.atomic():
+            if "multipart/form-data" in about.get("requestBody", {}).get("content", {}):
+                response = callers[caller].client.post(
+                    f"/api{path}", {"clusters": SimpleUploadedFile("c.csv", CLUSTERS)}
+                )
+            else:
+                response = callers[caller].send(
+                    method, path, None if method == "GET" else BODIES.get(about["operationId"], {})
+                )
+            transaction.set_rollback(True)
+        return response.status_code
+
+    for method, path, about in operations():
+        name = about["operationId"]
+        assert [status(caller, method, path, about) for caller in ("no one", "judge")] == [401, 401], name
+        if "{pk}" in path:
+            assert status("stranger", method, path, about) == 404, name
+            allowed = name not in FOR_EDITORS_TO_READ if method == "GET" else name in FOR_VIEWERS_TO_POST
+            if not name.endswith("picture"):  # slow to draw
+                assert status("viewer", method, path, about) in ((200, 201) if allowed else (403,)), name
+    for path in ("/datasets", "/runs", "/studies"):
+        assert callers["stranger"]("GET", path)["count"] == 0 < callers["viewer"]("GET", path)["count"]
+    assert callers["stranger"].send("POST", "/studies", {"name": "Theirs", "run": home.run.pk}).status_code == 404
