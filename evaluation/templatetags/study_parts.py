@@ -64,3 +64,9 @@ def three_digits(value: float | None) -> str:
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In a template, `mapping.items` would find a key of that name first."""
+    return list(mapping.items())

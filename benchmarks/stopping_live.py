@@ -1,0 +1,183 @@
+"""What each stopping rule saves in a live study, and how long the results pages take on the server.
+
+Simulated judges go from the link through the real judging pages, a few at a time, so that batches are in hand when
+items stop. Each judge's answer to each item is fixed beforehand, so labels can be compared with the full panel's.
+Requests pass through all of Django, in this process.
+"""
+
+import argparse
+import html
+import math
+import os
+import statistics
+import tempfile
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from benchmarks.judging.crowd import FORM, HIDDEN, RADIO_GROUP
+from benchmarks.statistics.markdown import met, row
+from evaluation.stats.simulation import World
+
+if TYPE_CHECKING:
+    from evaluation.models import Item, Study
+
+RULES = {"none": "", "exact": "the same labels", "predictive": "2.5x, 98% the same"}
+PAGES = ["results/", "results/threshold/", "results/methods-and-pictures/", "results/clusters/", "results/agreement/"]
+PAGES += ["results/downloads/", "judges/"]
+RESULTS_TARGET_MS, OVERVIEW_TARGET_MS = 300, 200
+
+
+def new_client() -> Any:
+    from django.test import Client
+
+    return Client(headers={"host": "127.0.0.1"})
+
+
+def answer(item: "Item", arm: str, seat: int, seed: int) -> str:
+    world = World()
+    level = Random(f"{seed} {item.question} {item.cluster}").gauss(world.level, world.level_spread)
+    leniency = Random(f"{seed} {arm} {seat}").gauss(0, world.leniency_spread)
+    luck = Random(f"{seed} {item.question} {item.cluster} {arm} {seat}").random()
+    return "specific" if luck < 1 / (1 + math.exp(-level - leniency)) else "none"
+
+
+def judge(study: "Study", link: str, items: dict[int, "Item"], seats: Counter[str], seed: int) -> Iterator[None]:
+    """One person's visit, which pauses whenever they have a batch in hand."""
+    client = new_client()
+
+    def send(page: str, answers: dict[str, str]) -> str:
+        form = dict(HIDDEN.findall(page)) | answers
+        return client.post(html.unescape(FORM.findall(page)[0]), form, follow=True).text
+
+    page = client.get(link).text
+    if not FORM.search(page):
+        return
+    page = send(page, {})
+    person = study.judges.latest("pk")
+    seat = seats[person.arm] = seats[person.arm] + 1
+    while seat <= study.protocol.judges and "<h1>Thank you" not in page:
+        answers = {}
+        if names := RADIO_GROUP.findall(page):
+            yield
+            batch = person.assignments.get(submitted_at=None).item_ids
+            answers = {name: answer(items[pk], person.arm, seat, seed) for name, pk in zip(names, batch, strict=True)}
+        page = send(page, answers)
+
+
+def judge_through_pages(study: "Study", at_once: int, seed: int) -> dict[tuple, bool | None]:
+    """Launch the draft, have it judged, and return its labels."""
+    from evaluation.judging.rows import change
+    from evaluation.studies.drafting import launch
+
+    change(study, simulated=True)
+    link, protocol, seats = launch(study, seed=seed).path, study.protocol, Counter[str]()
+    items = study.items.select_related("cluster").in_bulk()
+    waiting = deque(judge(study, link, items, seats, seed) for _ in range(2 * protocol.judges * len(protocol.arms)))
+    present: deque[Iterator[None]] = deque()
+    while waiting or present:
+        person = waiting.popleft() if waiting and len(present) < at_once else present.popleft()
+        if next(person, "gone") != "gone":
+            present.append(person)
+    panels = study.panels.values_list("relevant", "arm", "question", "item__cluster__method", "item__cluster__name")
+    return {tuple(key): label for label, *key in panels}
+
+
+def compare_rules(draft: "Study", at_once: int, seed: int) -> list[dict[str, Any]]:
+    from evaluation.studies.drafting import clone_study
+
+    found: list[dict[str, Any]] = []
+    for rule in RULES:
+        study = clone_study(draft, protocol=draft.protocol.model_copy(update={"stop": rule}))
+        labels = judge_through_pages(study, at_once, seed)
+        found.append({"rule": rule, "study": study, "labels": labels, "votes": study.judgments.count()})
+        changes = Counter((found[0]["labels"][key], label) for key, label in labels.items())
+        found[-1] |= {
+            "saving": found[0]["votes"] / found[-1]["votes"],
+            "same": (changes[True, True] + changes[False, False]) / len(labels),
+            "lost": changes[True, False],
+            "gained": changes[False, True],
+        }
+    return found
+
+
+def page_times(study: "Study", repeats: int) -> Iterator[tuple[str, float, float]]:
+    """Each page's median milliseconds just after a change to the study, and again with none."""
+    from evaluation.judging.locking import changing_study
+    from tagstudy.accounts.models import User
+
+    client = new_client()
+    client.force_login(User.objects.create_superuser("benchmark"), backend="django.contrib.auth.backends.ModelBackend")
+
+    def milliseconds(page: str) -> float:
+        started = time.perf_counter()
+        if (status := client.get(study.get_absolute_url() + page).status_code) != 200:
+            raise RuntimeError(f"Status {status} from {page}")
+        return 1000 * (time.perf_counter() - started)
+
+    for page in ["", *PAGES, "results/figures/curves.svg"]:
+        milliseconds(page)  # a server has done its imports
+        times = []
+        for _ in range(repeats):
+            with changing_study(study):
+                pass
+            times.append((milliseconds(page), milliseconds(page)))
+        cold, warm = (statistics.median(each) for each in zip(*times, strict=True))
+        yield page, cold, warm
+
+
+def measure(scratch: Path, flags: argparse.Namespace) -> None:
+    from clustering.core.pipeline import cluster_records
+    from clustering.core.settings import RunSettings
+    from evaluation.protocol import Protocol
+    from evaluation.studies.drafting import create_study
+    from evaluation.studies.pictures import draw_pictures
+    from tagstudy.demo.photos import generate_photos
+
+    run = cluster_records(generate_photos(), scratch / "run", RunSettings(clusters=flags.clusters), generated=True)
+    draft = create_study("Benchmark", run, Protocol(judges=flags.judges))
+    draw_pictures(draft)
+    found = compare_rules(draft, flags.at_once, flags.seed)
+    print(f"Simulated judges, {flags.at_once} at a time, on {len(found[0]['labels']):,} panels of {flags.judges}.\n")
+    print(
+        row("rule", "votes", "saving", "same label", "relevant lost", "gained", "target", "met"),
+        row(*["---"] * 8),
+        sep="\n",
+    )
+    for each in found:
+        holds = {"exact": each["same"] == 1, "predictive": each["saving"] >= 2.5 and each["same"] >= 0.98}
+        figures = f"{each['votes']:,}", f"{each['saving']:.2f}x", f"{each['same']:.1%}", each["lost"], each["gained"]
+        print(
+            row(each["rule"], *figures, RULES[each["rule"]], met(holds[each["rule"]]) if each["rule"] in holds else "")
+        )
+    print(f"\nPages of the study with {found[0]['votes']:,} judgments, median of {flags.repeats}.\n")
+    print(row("page", "after a new batch", "unchanged", "target", "met"), row(*["---"] * 5), sep="\n")
+    for page, cold, warm in page_times(found[0]["study"], flags.repeats):
+        target = RESULTS_TARGET_MS if page else OVERVIEW_TARGET_MS
+        verdict = ("", "") if page.endswith(".svg") else (f"{target} ms", met(cold < target))
+        print(row(page or "overview", f"{cold:.0f} ms", f"{warm:.0f} ms", *verdict))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clusters", type=int, default=50, help="per method")
+    parser.add_argument("--judges", type=int, default=20, help="per item and arm")
+    parser.add_argument("--at-once", type=int, default=8, help="people judging at the same time")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--seed", type=int, default=0)
+    flags = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        from tagstudy.cli.home import open_home
+
+        os.environ["TAGSTUDY_HOME"] = scratch
+        for name in ("DATABASE_URL", "REDIS_URL", "TAGSTUDY_S3_BUCKET", "TAGSTUDY_URL"):
+            os.environ.pop(name, None)
+        open_home()
+        measure(Path(scratch), flags)
+
+
+if __name__ == "__main__":
+    main()
