@@ -22,10 +22,10 @@ from clustering.core.vectors import vectors
 Clues = dict[str, np.ndarray]
 
 MOST_GIVEN_TAGS = 200
-NEAR, AROUND = 0.5, 2.0  # how far a place reaches, in cells
+NEAR, AROUND = 0.3, 1.0  # how far a place reaches beyond the nearest cell, in cells
+FARTHEST = 8.0
 SEASON = 1.0  # how far a date reaches, in periods
-PRIOR_USERS = 5.0  # thin evidence is pulled this hard towards the wider picture
-FARTHEST = 4 * AROUND
+PRIOR_USERS = 50.0  # thin evidence is pulled this hard towards the wider picture
 
 
 class Suggester:
@@ -93,7 +93,7 @@ class Suggester:
         follows = together / counts.photos[rows, None]  # the chance of a candidate, given each tag
         implies = together / counts.photos  # the chance of each given tag, given the candidate
         # A tag with many users gives shares that can be trusted.
-        trust = np.sqrt(counts.users[rows] / (counts.users[rows] + 10 * PRIOR_USERS))
+        trust = np.sqrt(counts.users[rows] / (counts.users[rows] + PRIOR_USERS))
         trust /= trust.sum()
         pmi = np.log1p(implies * (counts.total_photos / counts.photos[rows, None]))
         clues = {
@@ -110,16 +110,16 @@ class Suggester:
 
     def _from_place(self, place: tuple[float, float], season: np.ndarray | None) -> Clues:
         distances = self._cells_from(place)
-        cells = np.flatnonzero(distances <= FARTHEST)
-        users = self._by_cell["geo"][cells]
-        near = _bell(distances[cells], NEAR)
-        around = _shares(_bell(distances[cells], AROUND) @ users, self._popularity)
+        beyond = np.sqrt(distances**2 - distances.min() ** 2)
+        cells = np.flatnonzero(beyond <= 4 * AROUND)
+        users, near = self._by_cell["geo"][cells], _bell(beyond[cells], NEAR)
+        around = _shares(_bell(beyond[cells], AROUND) @ users, self._popularity)
         here = _shares(near @ users, around)
-        clues = {"geo.around": np.log(around / self._popularity), "geo.here": np.log(here / self._popularity)}
+        clues = {"geo.here": np.log(here / self._popularity)}
         if season is not None:
             columns = (cells[:, None] * PERIODS + np.arange(PERIODS)).ravel()
             users_then = np.outer(near, season).ravel() @ self._by_cell["motion"][columns]
-            clues["motion.here_and_then"] = np.log(_shares(users_then, here, 100 * PRIOR_USERS) / here)
+            clues["motion.here_and_then"] = np.log(_shares(users_then, here, 10 * PRIOR_USERS) / here)
         return clues
 
     @cached_property

@@ -1,6 +1,7 @@
 """Judgment and cluster files, as people save them, checked and in the contract's columns."""
 
 import re
+from difflib import get_close_matches
 from typing import Any
 
 import polars as pl
@@ -31,6 +32,7 @@ CLUSTER_NAMES = {
     "tag": ("word", "term", "token", "keyword", "tags", "words", "terms", "keywords", "topwords", "representation"),
 }
 CHOICES = ("specific", "general", "none")
+USUAL = {"arm": ("text", "visual"), "question": ("geo", "temporal")}
 METHODS = {key(name): name for name in ("cooccurrence", "mutual_information")}
 UNNAMED_METHOD = "clusters"
 WEIGHTS = ("weight", "probability", "prob", "beta")
@@ -44,7 +46,7 @@ def read_judgments(source: Any, options: TableOptions | None = None) -> pl.DataF
     with read_whole(source, options, JUDGMENT_NAMES, required) as rows:
         choices = _words(rows["choice"])
         refuse(rows, ~choices.is_in(CHOICES), "the choice is {choice}. Write specific, general or none.")
-        votes = [_words(rows["arm"]), _words(rows["question"]), _methods(rows["method"])]
+        votes = [_without_slips(rows, "arm"), _without_slips(rows, "question"), _methods(rows["method"])]
         votes += [_names(rows["cluster"]), _names(rows["judge"]), choices]
         return pl.DataFrame(votes + ([_numbers(rows, "seconds")] if "seconds" in rows.columns else []))
 
@@ -114,7 +116,20 @@ def _tidy(cells: pl.Series) -> pl.Series:
 
 
 def _words(cells: pl.Series) -> pl.Series:
-    return _each_distinct(cells, _tidy(cells.unique(maintain_order=True)).str.normalize("NFC").str.to_lowercase())
+    distinct = _tidy(cells.unique(maintain_order=True)).str.normalize("NFKC")
+    return _each_distinct(cells, distinct.str.to_lowercase().str.strip_suffix("."))
+
+
+def _without_slips(rows: pl.DataFrame, name: str) -> pl.Series:
+    """Other arms and questions than the paper's are welcome, but a slip of the pen would split an item's votes."""
+    words = _words(rows[name])
+    present = words.unique().sort().to_list()
+    for usual in (word for word in USUAL[name] if word in present):
+        slips = [word for word in get_close_matches(usual, present, cutoff=0.75) if not word.startswith(usual)]
+        refuse(
+            rows, words.is_in(slips), f"the {name} is {{{name}}}, where other rows have '{usual}'. Spell them alike."
+        )
+    return words
 
 
 def _methods(cells: pl.Series) -> pl.Series:

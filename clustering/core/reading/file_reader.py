@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from clustering.core.reading.cells import as_text, blank_rows, filled
+from clustering.core.reading.cells import TOTALS, as_text, blank_rows, filled
 from clustering.core.reading.fields.dates import TIME
 from clustering.core.reading.fields.field import Field
 from clustering.core.reading.fields.identity import read_ids, read_users
@@ -126,15 +126,17 @@ class FileReader:
         return self.layout.identity.user or self.layout.tags.columns[0]
 
     def _is_filler(self, rows: pl.DataFrame, telling: pl.Series) -> pl.Series:
-        """Blank rows, and the header again where files were joined. One column tells which rows to look at."""
+        """Blank rows, totals, and the header again where files were joined. One column tells which to look at."""
         header, columns = self.table.header, self.layout.columns
-        suspect = telling.is_null() | (telling == header.get(self._telling_column, ""))
+        suspect = telling.is_in([header.get(self._telling_column, ""), *TOTALS]).fill_null(True)
         if not suspect.any():
             return suspect
         found = suspect.arg_true()
-        suspects = rows[found]
-        repeated = pl.DataFrame([as_text(suspects[name]) == header.get(name, "") for name in columns]).sum_horizontal()
-        return suspect.scatter(found, blank_rows(suspects, columns) | (repeated >= min(len(columns), 2)))
+        cells = pl.DataFrame([as_text(rows[name].gather(found)) for name in columns])
+        is_blank = pl.all_horizontal(pl.all().is_null())
+        is_total = pl.any_horizontal(pl.all().is_in(TOTALS)) & pl.col(self.layout.tags.columns[0]).is_null()
+        is_header = pl.sum_horizontal(pl.col(name) == header.get(name, "") for name in columns) >= min(len(columns), 2)
+        return suspect.scatter(found, cells.select((is_blank | is_total | is_header).fill_null(False)).to_series())
 
     def _convert(self, chunk: Chunk, number: int, ledger: Ledger, tally: Tally) -> pl.DataFrame:
         layout, rows = self.layout, chunk.rows

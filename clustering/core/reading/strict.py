@@ -93,4 +93,8 @@ def _all_rows(table: Table, required: list[str]) -> pl.DataFrame:
     is_header = pl.all_horizontal(
         pl.col(name).str.strip_prefix("\ufeff") == table.header.get(name, name) for name in required
     )
+    # Units below the header are words in a few columns.
+    has_digits = pl.any_horizontal(pl.col(table.columns).str.contains("[0-9]").fill_null(False))
+    is_sparse = pl.mean_horizontal(pl.col(required).is_null()) >= 0.5
+    is_note |= (pl.col(LINE) == pl.col(LINE).min()) & is_sparse & ~has_digits
     return rows.filter(first_cell.is_not_null() & ~is_note & ~is_header.fill_null(False))

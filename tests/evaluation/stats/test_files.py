@@ -24,6 +24,7 @@ MEMBERS = [("geo", "1", 0.25, 1, "nan"), ("geo", "1", 0.25, 2, "new york"), ("co
         VOTES.replace(HEADER, "Arm, Question ,METHOD,Cluster ID,Worker,Answer\n"),
         VOTES.replace("none", " None ").replace("text", "Text").replace("mutual_information", "Mutual Information"),
         VOTES.replace(",12,", ",12.0,") + "Total,,,13,,\n",
+        VOTES.replace(HEADER, HEADER + ",,,number,,\n").replace("text", "ｔｅｘｔ."),
         VOTES.replace("visual", HEADER + "visual"),
         pl.read_csv(VOTES.encode(), infer_schema=False).write_json(),
     ],
@@ -42,6 +43,7 @@ def test_votes_keep_their_order_their_repeats_and_their_seconds():
     ("content", "message"),
     [
         (VOTES.replace("specific", "yes"), "votes.csv, line 3: the choice is 'yes'. Write specific, general or none"),
+        (VOTES + "txet,geo,geo,1,a,none\n", "line 4: the arm is 'txet', where other rows have 'text'"),
         (VOTES.replace("007", ""), "line 2: the judge is empty"),
         (VOTES + "text,geo,geo\n", "line 4: the cluster is empty"),
         (VOTES + "text,geo,geo,1,Lee, A,none\n", "line 4: this row cannot be read"),

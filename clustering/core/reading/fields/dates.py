@@ -100,7 +100,7 @@ def _from_iso(text: pl.Series) -> pl.Series:
         shape = "%Y-%m-%d"
     elif longest != 19:
         # What follows the seconds is a fraction or a zone, unless it is "PM".
-        text = text.str.head(19).set(text.str.contains("[AaPp]\\.?[Mm]").fill_null(False), None)
+        text = text.str.strip_chars_start().str.head(19).set(text.str.contains("[AaPp]\\.?[Mm]").fill_null(False), None)
     times = text.str.to_datetime(shape, time_unit="us", strict=False, cache=False)
     # The parser would take the 13 of 13-06-25 for a year.
     early = times.to_physical() < -30_000_000_000_000_000

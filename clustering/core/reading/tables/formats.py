@@ -46,7 +46,7 @@ def open_table(source: Source | Any, options: TableOptions, wanted: Wanted) -> T
     start = head.decode(options.encoding, errors="ignore").lstrip("\ufeff \t\r\n")
     if head.startswith(NOT_TABLES) or re.match(r"<(!doctype )?html", start, re.IGNORECASE):
         raise NoTable("this is not a table. Give CSV, JSON, Parquet, XML or xlsx.")
-    if re.match(r'\{\s*["}]|\[\s*([{\[\]]|$)|(//|/\*).*\s+[{\[]', start):
+    if re.match(r'((//|```).*\s+)*(\{\s*["}]|\[\s*([{\[\]]|$))', start):
         from clustering.core.reading.tables.json_files import Json
 
         return Json(source, options, wanted)

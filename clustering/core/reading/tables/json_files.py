@@ -30,9 +30,11 @@ class Json(Table):
         self._source, self._encoding, self._wanted = source, options.encoding, wanted
         with source.open() as stream:
             head = next(text.utf8_pieces(stream, options.encoding, limits.LINE_BYTES))
-        lines = [line for line in head.split(b"\n", 100)[:100] if line.strip()]
+        lines = [line for line in _without_remarks(head).splitlines()[:100] if line.strip()]
         records = [record for line in lines if (record := _record(line)) is not None]
-        self._in_lines = bool(records) and len(records) >= len(lines) / 2 and lines[0].lstrip().startswith(b"{")
+        # A document may have a record on each line too, but then not on its first.
+        opens_document = (bool(lines) and lines[0].rstrip().endswith((b"[", b"{"))) or b"".join(lines).startswith(b"[")
+        self._in_lines = len(records) >= max(len(lines) / 2, 1) and not opens_document
         # Lines may also be whole pages of an API's answers.
         self._is_document = not self._in_lines or self._holds_records(records[0], len(records))
         self._in_lines &= len(lines) > 1
@@ -120,8 +122,8 @@ class Json(Table):
 
     def _find_records(self) -> Raws:
         with self._source.open() as stream:
-            written = _without_nan(whole(text.utf8_pieces(stream, self._encoding, text.BLOCK_BYTES)))
-        content = b"[" + b",".join(filter(bytes.strip, written.split(b"\n"))) + b"]" if self._in_lines else written
+            written = _without_nan(_without_remarks(whole(text.utf8_pieces(stream, self._encoding, text.BLOCK_BYTES))))
+        content = b"[" + b",".join(filter(bytes.strip, written.splitlines())) + b"]" if self._in_lines else written
         try:
             return self._search(content.replace(b"\n", b" "), 0)[1]
         except msgspec.DecodeError as error:
@@ -180,6 +182,7 @@ class Json(Table):
 
 
 def _record(line: bytes) -> dict[str, Any] | None:
+    line = line.rstrip(b", \r\n")
     try:
         record = msgspec.json.decode(line)
     except (msgspec.DecodeError, RecursionError):
@@ -194,6 +197,14 @@ def _record(line: bytes) -> dict[str, Any] | None:
 def _without_nan(content: bytes) -> bytes:
     """Python's json module writes a missing number as NaN, which JSON lacks."""
     return re.sub(rb'(": ?)NaN(?=\s*[,}])', rb"\1null", content) if b"NaN" in content else content
+
+
+def _without_remarks(content: bytes) -> bytes:
+    """Comment lines at the top, and the fence around text that was copied from a page. Line numbers stay."""
+    remarks = re.match(rb"(\s*(//|```).*)+", content)
+    if not remarks:
+        return content
+    return b"\n" * remarks[0].count(b"\n") + content[remarks.end() :].rstrip().removesuffix(b"```")
 
 
 def _within(path: tuple[str, ...], outer: tuple[str, ...]) -> bool:

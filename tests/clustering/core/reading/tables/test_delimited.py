@@ -32,6 +32,8 @@ SAVES = {
     "title": 'Photos, by "user"\n\nExported,2024-01-01\n' + CSV,
     "blank rows": CSV.replace("\n", "\n\n   \n,,,,,\n"),
     "header in capitals with spaces": CSV.replace(HEADER, "Photo ID, User Name ,DATE_TAKEN,Latitude (deg),LNG,Tags"),
+    "spaces after separators": CSV.replace(",", ", "),
+    "totals": CSV + "Total,,,60.5,35.125,\n",
     "all in quotes": each_line(lambda _, line: in_quotes(line)),
     "quotes after spaces": each_line(lambda _, line: in_quotes(line, ", ")),
     "trailing separators": each_line(lambda _, line: line + ","),

@@ -41,6 +41,8 @@ TEXTS = {
     "JSON Lines": lines(FLAT),
     "JSON Lines with blank lines": lines(FLAT).replace("\n", "\r\n\r\n"),
     "JSON Lines of mixed types": lines([FLAT[0] | {"latitude": "48.5"}, *FLAT[1:]]),
+    "JSON Lines with commas and old line ends": lines(FLAT).replace("\n", ",\r"),
+    "array with a record on each line": "// photos\n[\n" + ",\n".join(map(json.dumps, FLAT)) + "\n]",
     "array": json.dumps(FLAT),
     "indented array with NaN": json.dumps([record | {"views": float("nan")} for record in FLAT], indent=1),
     "Flickr response": json.dumps({"photos": {"page": 1, "photo": FLAT}, "stat": "ok"}),
@@ -153,8 +155,8 @@ def test_inaturalist_tags_are_scientific_names(tmp_path):
     content = (
         "id,observed_on_string,observed_on,time_observed_at,time_zone,user_id,user_login,created_at,quality_grade,"
         "tag_list,latitude,longitude,positional_accuracy,private_latitude,private_longitude,scientific_name\n"
-        "5,noon,2020-05-01,2020-05-01 19:00:00 UTC,Paris,7,ann,2021-01-01 00:00:00 UTC,research,a,1.5,2.5,4,,,Apis mellifera\n"
-        "6,May 2,2020-05-02,,Paris,7,ann,2021-01-01 00:00:00 UTC,casual,b,1.5,2.5,9,,,Bombus\n"
+        "5,noon,2020-05-01,2020-05-01 19:00:00 UTC,Paris,7,ann,2021-01-01,research,a,1.5,2.5,4,,,Apis mellifera\n"
+        "6,May 2,2020-05-02,,Paris,7,ann,2021-01-01,casual,b,1.5,2.5,9,,,Bombus\n"
     )
     found, _ = read(write(tmp_path, content))
     assert found["user", "time", "accuracy", "tags"].rows() == [
