@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: install demo test test-quick test-servers lint bench requirements
+.PHONY: install demo test test-quick test-servers test-install lint bench requirements
 
 install: .venv/installed
 
@@ -18,7 +18,7 @@ demo: install
 	$(BIN)/tagstudy demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not install"
 
 # Only the tests that need no server and no browser.
 test-quick: install
@@ -27,6 +27,10 @@ test-quick: install
 # The tests that use the database, again, on PostgreSQL, Redis and S3.
 test-servers: install
 	$(BIN)/python -m tests.support.on_servers
+
+# The wheel and a git URL, each in a clean environment.
+test-install: install
+	$(BIN)/pytest --numprocesses 2 -m install
 
 lint: install
 	$(BIN)/ruff check .

@@ -50,7 +50,7 @@ def _write(archive: zipfile.ZipFile) -> None:
             with io.TextIOWrapper(archive.open(f"tables/{name}.jsonl", "w", force_zip64=True), "utf-8") as entry:
                 entry.writelines(tables.dump(table))
     # After the rows: a file is stored before the row that names it, so none that they name is missed.
-    for name in _stored_files(""):
+    for name in stored_files():
         with (
             contextlib.suppress(FileNotFoundError),
             default_storage.open(name) as source,
@@ -59,14 +59,14 @@ def _write(archive: zipfile.ZipFile) -> None:
             shutil.copyfileobj(source, target, 2**20)
 
 
-def _stored_files(folder: str) -> Iterator[str]:
+def stored_files(folder: str = "") -> Iterator[str]:
     try:
         folders, files = default_storage.listdir(folder)
     except FileNotFoundError:  # nothing stored yet, or a run has just cleared its scratch files
         return
     yield from (folder + name for name in files)
     for name in folders:
-        yield from _stored_files(f"{folder}{name}/")
+        yield from stored_files(f"{folder}{name}/")
 
 
 def restore(path: Path) -> None:
@@ -78,6 +78,8 @@ def restore(path: Path) -> None:
         )
     try:
         with zipfile.ZipFile(path) as archive:
+            if entry := archive.testzip():
+                raise zipfile.BadZipFile(f"{entry} fails its checksum")
             _read(archive, _manifest(archive, path))
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is damaged or is not a backup ({error}). Use another copy.") from error

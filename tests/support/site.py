@@ -14,6 +14,8 @@ TAGSTUDY = [sys.executable, "-m", "tagstudy"]
 
 
 class Site:
+    program = TAGSTUDY
+
     def __init__(self, home, **environment):
         self.home, self.port, self.process = home, free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
@@ -26,7 +28,7 @@ class Site:
 
     def start(self, *flags, command="serve"):
         with self.log_path.open("w") as log:
-            arguments = [*TAGSTUDY, command, "--port", str(self.port), *flags]
+            arguments = [*self.program, command, "--port", str(self.port), *flags]
             self.process = subprocess.Popen(arguments, env=self.env, stdout=log, stderr=log, start_new_session=True)
         wait_until(lambda: self.url in self.log or self.process.poll() is not None, "the server's address", 180)
         assert self.process.poll() is None, self.log
@@ -43,7 +45,7 @@ class Site:
 
     def tagstudy(self, *arguments, check=True):
         """Run a command on this home."""
-        done = subprocess.run([*TAGSTUDY, *map(str, arguments)], env=self.env, capture_output=True, text=True)
+        done = subprocess.run([*self.program, *map(str, arguments)], env=self.env, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stderr
         return done
 
