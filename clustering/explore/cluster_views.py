@@ -25,7 +25,9 @@ def cluster(visit: Visit, method: str, cluster: int) -> HttpResponse:
     year = None
     if method == "motion":
         year = plate(visit, "cluster-year", "The year, for print", "Four weeks a map, on one colour scale.", **subject)
-    caption = "The mean of the tags' vectors. Each period shows the mean of their motion vectors."
+    caption = "The mean of the tags' geo vectors; for one period, of their motion vectors."
+    if method == "motion":
+        caption = "The centroid, summed over the year or in one period."
     return visit.render(
         "cluster",
         **subject,

@@ -40,7 +40,9 @@ def adjusted_rand(ours: pl.DataFrame, theirs: pl.DataFrame) -> tuple[int, float 
 
 def best_matches(ours: "Clustering", theirs: "Clustering", method: str) -> pl.DataFrame:
     """Our listing, with each cluster's most alike `other` cluster, their `overlap` and its `other_tags`."""
-    found = overlaps(ours.clusters.filter(method=method), theirs.clusters.filter(method=method))
+    left, right = ours.clusters.filter(method=method), theirs.clusters.filter(method=method)
+    # A tag that only one run holds says nothing about how they cluster.
+    found = overlaps(left.join(right, on="tag", how="semi"), right.join(left, on="tag", how="semi"))
     best = found.unique("cluster", keep="first", maintain_order=True).drop("method")
     others = listing(theirs, method).select(other="cluster", other_tags="tags")
     return listing(ours, method).join(best.join(others, on="other"), on="cluster", how="left").sort("cluster")

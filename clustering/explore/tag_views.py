@@ -106,7 +106,7 @@ def _one(visit: Visit, tag: str) -> HttpResponse:
 def _score(method: str, score: float) -> str:
     if np.isnan(score):
         return "–"
-    return format(score, {"cooccurrence": ",.0f", "mutual_information": ".3g"}.get(method, ".3f"))
+    return format(score, {"cooccurrence": ",.0f", "mutual_information": "#.3g"}.get(method, ".3f"))
 
 
 def _several(visit: Visit, chosen: list[str]) -> HttpResponse:

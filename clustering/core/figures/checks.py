@@ -25,7 +25,7 @@ class PlotStage:
         return 3.6, 2.7
 
     def build(self, figure: Panel) -> list[Axes]:
-        axes = tidy(figure.add_axes((0.155, 0.15, 0.81, 0.68), xlabel=self.across, ylabel=self.up))
+        axes = tidy(figure.add_axes((0.155, 0.15, 0.81, 0.72), xlabel=self.across, ylabel=self.up))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_gid(LIVE)
@@ -33,7 +33,7 @@ class PlotStage:
 
 
 def _key(axes: Axes) -> None:
-    place = {"loc": "lower left", "bbox_to_anchor": (-0.15, 1), "borderaxespad": 0.1}
+    place = {"loc": "lower left", "bbox_to_anchor": (-0.1, 1), "borderaxespad": 0.1}
     axes.legend(ncols=3, fontsize=SMALL_FONT_SIZE, frameon=False, columnspacing=1, **place)
 
 
@@ -63,7 +63,7 @@ def cluster_choice(table: pl.DataFrame | None) -> Drawing:
 def tag_choice(table: pl.DataFrame | None) -> Drawing:
     if table is None:
         raise InputError("This run did not choose its vocabulary size. Run it again with --choose-tags.")
-    stage = PlotStage("Tags kept, by most users; a dot marks the choice", "Agreement of two halves of users")
+    stage = PlotStage("Tags kept, by most users; a dot marks the choice", "Agreement between halves")
     return _choice(table, stage, "tags", "agreement", RELIABLE, "Least to keep")
 
 
@@ -80,5 +80,5 @@ def stability(clusters: pl.DataFrame) -> Drawing:
             axes.plot(table["cluster"], table[column], marker, color=colour, markersize=2.8, label=STATISTICS[column])
         _key(axes)
 
-    stage = PlotStage(f"{method_name(table['method'][0])} cluster", "Overlap with its best match (Jaccard)")
+    stage = PlotStage(f"{method_name(table['method'][0])} cluster", "Mean best overlap (Jaccard)")
     return Drawing(stage, marks, lambda: table)

@@ -47,7 +47,9 @@ SCALES = {
         "period", "Time of year", tuple(map(period_name, range(26))), (*_month_starts,), (*_month_middles,), MONTHS
     ),
     "weekday": Scale("weekday", "Day of the week", WEEKDAYS, (*range(8),), (*np.arange(7) + 0.5,), WEEKDAYS),
-    "hour": Scale("hour", "Time of day", _hours, (*range(0, 25, 4),), (*range(0, 24, 4),), _hours[::4]),
+    "hour": Scale(
+        "hour", "Hour of the day", _hours, (*range(0, 25, 4),), (*range(0, 24, 4),), (*map(str, range(0, 24, 4)),)
+    ),
 }
 
 

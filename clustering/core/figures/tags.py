@@ -54,7 +54,7 @@ def tag_profile(counts: Counts, tags: Sequence[str], norm: str, scale: str) -> D
     """One tag's users in each weekday or hour; for several tags, their normalised series, which can be compared."""
     rows = counts.index(tags)
     raw, normalised = counts.by_bin[scale][rows].toarray(), vectors(counts, scale, norm, rows=rows).toarray()
-    value, series = ("Users", raw) if len(tags) == 1 else ("Normalised use", normalised)
+    value, series = ("Users", raw) if len(tags) == 1 else ("Normalised", normalised)
     return Drawing(
         SeriesStage(scale, (value,), height=1.3 + _headroom(tags), headroom=_headroom(tags)),
         lambda axes: draw_compared(axes, series, [_label(tag) for tag in tags]),
