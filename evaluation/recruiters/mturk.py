@@ -81,9 +81,6 @@ class MTurkRecruiter(PaidRecruiter):
     def code_for(self, outcome: Outcome) -> str:
         return outcome.value
 
-    def listing_url(self, listing_id: str) -> str:
-        return f"{self.hosts[-1] if self.at_usual_endpoint else self.hosts[0]}/projects"
-
     def check_growth(self, places: int, wanted: int) -> None:
         if places < LARGE_HIT <= wanted:
             raise InputError(

@@ -14,7 +14,7 @@ REHEARSAL_KEY = "rehearsal-key"
 
 
 class PaidRecruiter(Recruiter, ABC):
-    """Its config holds `mode`, the posting's `reference`, `pay_latecomers` and a rehearsal's `fakes` address."""
+    """Its config holds `mode`, the posting's `reference`, `batches`, `pay_latecomers` and a rehearsal's `fakes`."""
 
     modes: ClassVar[tuple[str, ...]]  # the first is the default
     endpoints: ClassVar[dict[str, tuple[str, str]]]  # by mode: the variable that overrides it, and the default
@@ -28,6 +28,10 @@ class PaidRecruiter(Recruiter, ABC):
         self.mode: str = config.get("mode", self.modes[0])
         self.reference: str = config.get("reference", "")
         self.pays_latecomers: bool = config.get("pay_latecomers", True)
+
+    @property
+    def batches(self) -> int | None:
+        return self.config.get("batches")
 
     @property
     def endpoint(self) -> str:
@@ -61,10 +65,6 @@ class PaidRecruiter(Recruiter, ABC):
     @abstractmethod
     def code_for(self, outcome: Outcome) -> str:
         """The code that the service records for someone who leaves this way, where it is not their own."""
-
-    @abstractmethod
-    def listing_url(self, listing_id: str) -> str:
-        """Where the researcher can see the listing."""
 
     def check_growth(self, places: int, wanted: int) -> None:
         """Raises InputError if a listing of `places` cannot be raised to `wanted`."""

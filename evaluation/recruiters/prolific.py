@@ -66,9 +66,6 @@ class ProlificRecruiter(PaidRecruiter):
     def code_for(self, outcome: Outcome) -> str:
         return _code(self.reference, outcome)
 
-    def listing_url(self, listing_id: str) -> str:
-        return f"{self.hosts[0]}/researcher/workspaces/studies/{listing_id}"
-
 
 def _code(reference: str, outcome: Outcome) -> str:
     """The reference is secret from participants, so one code tells nothing of the others."""

@@ -1,0 +1,107 @@
+"""The results file of MTurk's requester site, read through a mapping of its Input. and Answer. columns."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from clustering.core.reading.options import TableOptions
+from clustering.core.reading.problems import FileProblem, listed, quoted
+from clustering.core.reading.strict import read_whole
+from clustering.core.reading.tables import LINE
+
+NAMES = {"WorkerId": (), "AssignmentStatus": (), "WorkTimeInSeconds": ()}
+CHOICES = ("specific", "general", "none")
+
+
+class BatchMapping(TableOptions):
+    columns: tuple[str, ...] = Field(
+        (),
+        max_length=500,
+        title="Columns",
+        description="A line for each item of a HIT, such as “Input.tags = Answer.choice”. A * stands for whatever"
+        " numbers them: “Input.tags* = Answer.choice*”. Leave it empty to see the file's columns.",
+        json_schema_extra={"multiline": True},
+    )
+    question: Literal["geo", "temporal"] = Field("geo", title="Question", description="The one that these HITs asked.")
+    arm: Literal["text", "visual"] = Field("text", title="Arm", description="Visual if the workers saw pictures.")
+    specific: str = Field("specific", min_length=1, title="Answer for specific", description="As the file writes it.")
+    general: str = Field("general", min_length=1, title="Answer for general")
+    none: str = Field("none", min_length=1, title="Answer for none")
+    rejected: bool = Field(False, title="Import rejected assignments too")
+
+
+class BatchVote(NamedTuple):
+    worker: str
+    item: str
+    choice: str
+    seconds: float | None
+    line: int
+
+
+def read_batch_results(path: Path, mapping: BatchMapping) -> tuple[list[BatchVote], int]:
+    """The votes, each with its Input. cell as `item`, and the number of rejected assignments that were left out."""
+    options = TableOptions(**mapping.model_dump(include=set(TableOptions.model_fields)))
+    with read_whole(path, options, NAMES, ["WorkerId"]) as rows:
+        slots = _slots(rows.columns, mapping)
+        meanings = {getattr(mapping, choice).strip().casefold(): choice for choice in CHOICES}
+        if len(meanings) < len(CHOICES):
+            raise FileProblem("two choices are mapped to one answer. Give each its own.")
+        votes, left_out = [], 0
+        for row in rows.iter_rows(named=True):
+            if (row.get("AssignmentStatus") or "").casefold() == "rejected" and not mapping.rejected:
+                left_out += 1
+                continue
+            answers = list(_answers(row, slots, meanings))
+            took = row.get("WorkTimeInSeconds") or ""
+            seconds = int(took) / len(answers) if answers and took.isdecimal() else None
+            votes += [BatchVote(row["WorkerId"], item, choice, seconds, row[LINE]) for item, choice in answers]
+        return votes, left_out
+
+
+def _slots(columns: list[str], mapping: BatchMapping) -> dict[str, dict[str, str]]:
+    """For each Input. column, its Answer. columns, each with the option that it ticks ("" if it holds the answer)."""
+    inputs, answers = ([name for name in columns if name.lower().startswith(kind)] for kind in ("input.", "answer."))
+    offered = f"Its inputs are {listed(inputs) or 'missing'}. Its answers are {listed(answers) or 'missing'}."
+    cure = "Write a line such as “Input.tags = Answer.choice” for each item of a HIT."
+    if not mapping.columns:
+        raise FileProblem(f"no columns are mapped. {offered} {cure}")
+    slots = {}
+    for line in mapping.columns:
+        source, equals, target = (part.strip() for part in line.partition("="))
+        if not equals or not source.count("*") == target.count("*") <= 1:
+            raise FileProblem(f"the mapping {quoted(line)} cannot be read. {cure}")
+        pattern = re.compile(re.escape(source).replace(r"\*", "(.+)"), re.IGNORECASE)
+        matches = [match for match in map(pattern.fullmatch, inputs) if match]
+        if not matches:
+            raise FileProblem(f"there is no column {quoted(source)}. {offered} Correct the mapping.")
+        for match in matches:
+            answer = target.replace("*", match[1] if match.groups() else "").lower()
+            # MTurk's own radio buttons give each option a column of true or false.
+            found = {name: name[len(answer) + 1 :] for name in answers if f"{name.lower()}.".startswith(f"{answer}.")}
+            if not found:
+                raise FileProblem(f"no column answers {quoted(match[0])}. {offered} Correct the mapping.")
+            slots[match[0]] = found
+    return slots
+
+
+def _answers(
+    row: dict[str, Any], slots: dict[str, dict[str, str]], meanings: dict[str, str]
+) -> Iterator[tuple[str, str]]:
+    for source, columns in slots.items():
+        given = [
+            option.removesuffix(".on") or row[name]
+            for name, option in columns.items()
+            if row[name] and (not option or row[name].lower() == "true")
+        ]
+        if not row[source] or not given:
+            continue
+        if len(given) > 1 or given[0].casefold() not in meanings:
+            raise FileProblem(
+                f"the answer to {quoted(source)} is {quoted(' and '.join(given))}, which is mapped to no choice."
+                " Say which answers mean specific, general and none.",
+                row[LINE],
+            )
+        yield row[source], meanings[given[0].casefold()]

@@ -1,0 +1,153 @@
+"""What a researcher can decide about pay. Nothing here calls a service, and nothing refuses pay by itself."""
+
+from collections.abc import Collection
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from clustering.core.errors import InputError
+from evaluation.judging.rows import change
+from evaluation.models import Study
+from evaluation.recruiters.money import NOTHING, rounded
+from evaluation.recruitment import ledger
+from evaluation.recruitment.models import Payment, Posting, Submission
+from evaluation.recruitment.postings import check_now
+from evaluation.recruitment.sending import record_work_paid
+from evaluation.recruitment.terms import LARGEST_PAYMENT
+from evaluation.studies.privacy import purge_ids
+from tagstudy.accounts import audit
+
+Kind, State, Standing = Payment.Kind, Payment.State, Submission.Standing
+
+SHORTEST_REJECTION, LONGEST_REASON = 100, 900
+
+
+def awaiting_review(posting: Posting) -> QuerySet[Payment]:
+    """Rewards that wait for the researcher."""
+    return ledger.payments_of(posting).filter(kind=Kind.REWARD, state=State.OWED, submission__rejection="")
+
+
+def approve(posting: Posting, payment_ids: Collection[int], user: Any = None) -> int:
+    """Have the service pay these owed or failed payments. Returns how many; approving twice changes nothing."""
+    with ledger.within_cap(posting):
+        _require_service(posting)
+        chosen = _chosen(posting, payment_ids, Q(state__in=[State.OWED, State.FAILED], submission__rejection=""))
+        if any(payment.submission.standing == Standing.UNLISTED for payment in chosen):
+            raise InputError(
+                f"{posting.recruiter.title} cannot pay someone who submitted nothing there."
+                " Pay them another way, and mark the payment as paid."
+            )
+        for payment in chosen:
+            fee = payment.fee if payment.kind == Kind.REWARD else _bonus_fee(posting, payment.amount)
+            ledger.move(payment, State.INTENDED, fee=fee)
+        return _record(posting, "approve", user, chosen)
+
+
+def reject(posting: Posting, payment_ids: Collection[int], reason: str, user: Any = None) -> int:
+    """Refuse these rewards, with a reason that the people will read. Their votes still count."""
+    if not SHORTEST_REJECTION <= len(reason := _plain(reason)) <= LONGEST_REASON:
+        raise InputError(
+            f"A rejection harms their record. Say why, in {SHORTEST_REJECTION} to {LONGEST_REASON} characters."
+        )
+    with ledger.within_cap(posting):
+        _require_service(posting)
+        open_rewards = Q(kind=Kind.REWARD, state__in=[State.OWED, State.FAILED], submission__rejection="")
+        chosen = _chosen(posting, payment_ids, open_rewards)
+        for payment in chosen:
+            change(payment.submission, rejection=reason)
+        return _record(posting, "reject", user, chosen)
+
+
+def give_bonus(
+    posting: Posting, submission_ids: Collection[int], amount: Decimal, reason: str, user: Any = None, *, key: str
+) -> int:
+    """Give each a bonus. `key` names this request: with the same key, nobody gets a second one."""
+    if not (amount.is_finite() and 0 < amount <= LARGEST_PAYMENT and amount == rounded(amount)):
+        raise InputError(f"A bonus is an amount in whole cents, from 0.01 to {LARGEST_PAYMENT}.")
+    if not 0 < len(reason := _plain(reason)) <= LONGEST_REASON:
+        raise InputError(f"Say what the bonus is for, in at most {LONGEST_REASON} characters.")
+    with ledger.within_cap(posting):
+        wanted, made = set(submission_ids), []
+        rows = [row for row in posting.submissions.all() if row.pk in wanted]
+        bonus = {"kind": Kind.BONUS, "amount": rounded(amount), "reason": reason, "state": State.OWED}
+        if not posting.by_hand:
+            _require_service(posting)
+            if any(row.standing in (Standing.UNLISTED, Standing.WORKING) for row in rows):
+                raise InputError("A bonus can go only to someone whose visit the service lists as over.")
+            bonus |= {"state": State.INTENDED, "fee": _bonus_fee(posting, amount)}
+        for row in rows:
+            reference = f"bonus-{posting.fingerprint(key, row.pk)[:24]}"
+            payment, is_new = Payment.objects.get_or_create(reference=reference, submission=row, defaults=bonus)
+            made += [payment] if is_new else []
+        return _record(posting, "bonus", user, made)
+
+
+def mark_paid(posting: Posting, payment_ids: Collection[int], user: Any = None) -> int:
+    """Record that these were paid outside tagstudy or, if unknown, that the service did pay them."""
+    with ledger.holding(posting.study_id):
+        chosen = _chosen(posting, payment_ids, _settled_by_hand(posting, State.OWED, State.FAILED, State.UNKNOWN))
+        for payment in chosen:
+            fee = payment.fee if payment.state == State.UNKNOWN else NOTHING
+            record_work_paid(posting, payment, user, by_hand=True, fee=fee)
+        if chosen:
+            check_now(posting)
+        return len(chosen)
+
+
+def cancel(posting: Posting, payment_ids: Collection[int], user: Any = None) -> int:
+    """Decide that these are not to be paid. A reward that the service holds needs `reject`."""
+    with ledger.holding(posting.study_id):
+        states = State.OWED, State.INTENDED, State.FAILED, State.UNKNOWN
+        chosen = _chosen(posting, payment_ids, _settled_by_hand(posting, *states))
+        for payment in chosen:
+            ledger.move(payment, State.CANCELLED)
+        return _record(posting, "cancel_payment", user, chosen)
+
+
+def send_again(posting: Posting, payment_ids: Collection[int], user: Any = None) -> int:
+    """The researcher has looked at the service, and says that these unknown payments were not made."""
+    with ledger.within_cap(posting):
+        _require_service(posting)
+        chosen = _chosen(posting, payment_ids, Q(state=State.UNKNOWN))
+        for payment in chosen:
+            ledger.move(payment, State.INTENDED)
+        return _record(posting, "send_again", user, chosen)
+
+
+def purge_worker_ids(study: Study, user: Any = None) -> int:
+    """Forget who a closed and paid study's judges were, here and in the study. Returns how many had an id."""
+    return purge_ids(study, user)
+
+
+def _chosen(posting: Posting, payment_ids: Collection[int], condition: Q) -> list[Payment]:
+    wanted = set(payment_ids)
+    payments = ledger.payments_of(posting).filter(condition).select_related("submission__judge")
+    return [payment for payment in payments if payment.pk in wanted]
+
+
+def _settled_by_hand(posting: Posting, *states: str) -> Q:
+    posting.refresh_from_db(fields=["state"])
+    return Q(state__in=states) & (Q() if posting.state == Posting.State.REMOVED else ~Q(kind=Kind.REWARD))
+
+
+def _require_service(posting: Posting) -> None:
+    if posting.by_hand or posting.wanted == Posting.Wanted.REMOVED:
+        raise InputError("No service pays for this posting. Pay another way, and mark the payments as paid.")
+
+
+def _bonus_fee(posting: Posting, amount: Decimal) -> Decimal:
+    return posting.payer.bonus_fee(amount, posting.reward, posting.fee)
+
+
+def _plain(text: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
+def _record(posting: Posting, action: str, user: Any, payments: list[Payment]) -> int:
+    if payments:
+        amount = sum(payment.amount for payment in payments)
+        details = {"posting": posting.pk, "payments": len(payments), "amount": amount, "currency": posting.currency}
+        audit.record(user, action, posting.study, **details)
+        check_now(posting)
+    return len(payments)

@@ -1,0 +1,206 @@
+"""What a posting would cost, and what stands in its way. Nothing here spends or stores."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+from ipaddress import ip_address
+from math import ceil
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db.models import F, Max, Sum
+
+from clustering.core.errors import InputError
+from evaluation.models import Study
+from evaluation.recruiters import recruiter_for
+from evaluation.recruiters.link import LinkSettings
+from evaluation.recruiters.money import NOTHING, rounded, rounded_up, written
+from evaluation.recruiters.paid import LIVE, REHEARSAL, PaidRecruiter
+from evaluation.recruiters.service import ServiceError, is_loopback
+from evaluation.recruitment import ledger
+from evaluation.recruitment.models import Budget, Posting
+from evaluation.recruitment.terms import LARGEST_PAYMENT, MOST_PLACES, TERMS, HandTerms, PaidTerms, Terms
+
+READING_MINUTES = 2
+ADVISED_HOURLY = {"GBP": Decimal(9), "USD": Decimal(12)}
+
+
+@dataclass
+class Plan:
+    recruiter: str
+    config: dict[str, Any]
+    address: str
+    judges: int
+    batches: int
+    minutes: int
+    currency: str = "USD"
+    reward: Decimal = NOTHING
+    fee: Decimal = NOTHING
+    cap: Decimal | None = None
+    balance: Decimal | None = None
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def real(self) -> bool:
+        return self.config.get("mode") == LIVE
+
+    @property
+    def hourly(self) -> Decimal:
+        return rounded(self.reward * 60 / self.minutes)
+
+    @property
+    def fees(self) -> Decimal:
+        return self.judges * self.fee
+
+    @property
+    def total(self) -> Decimal:
+        return self.judges * self.reward + self.fees
+
+
+def plan(study: Study, recruiter: str, terms: Terms, *, address: str = "") -> Plan:
+    """Price a posting and check it. `address` is where this site was reached, used if no public one is set."""
+    if type(terms) is not TERMS.get(recruiter):
+        raise InputError(f"These terms are not for “{recruiter}”. The recruiters are {', '.join(TERMS)}.")
+    asked = getattr(terms, "batches", None)
+    batches = min(filter(None, (asked, study.protocol.batches_per_judge)), default=0)
+    needed, most = _judges_needed(study, batches)
+    batches = min(batches or most, most) or 1
+    judges = getattr(terms, "judges", None) or min(needed, MOST_PLACES)
+    minutes = _minutes(study, batches, terms.seconds_per_item)
+    planned = Plan(recruiter, {}, settings.PUBLIC_URL or address.rstrip("/"), judges, batches, minutes)
+    if isinstance(terms, PaidTerms):
+        _plan_paid(study, terms, planned)
+        if judges > needed > 0:
+            planned.warnings.append(f"The open places need about {needed} judges. Any more will find no work.")
+        if not needed:
+            planned.problems.append("The study has no open place. Add judges per item first.")
+    elif isinstance(terms, HandTerms):
+        planned.reward, planned.currency = terms.pay_per_batch * batches, terms.currency
+        planned.config = terms.model_dump(mode="json", include=set(LinkSettings.model_fields))
+        planned.warnings += _address_problems(planned.address)
+    planned.problems[:0] = obstacles(study, recruiter, planned.config.get("mode", ""))
+    return planned
+
+
+def obstacles(study: Study, recruiter: str, mode: str) -> list[str]:
+    """What in the study itself forbids a posting. Launching looks again, while it holds the study."""
+    if study.state in (Study.State.DRAFT, Study.State.CLOSED):
+        return ["Only a launched study that is not closed can recruit. Launch it, or clone it."]
+    postings = list(study.postings.select_related("entrance"))
+    same = [posting for posting in postings if posting.entrance.recruiter == recruiter]
+    if recruiter == "local" and same:
+        return ["The study is open to local accounts already."]
+    if mode and any(not posting.is_over for posting in same):
+        return ["The study has a posting with this service already. Add places to it, or end it first."]
+    modes = {posting.entrance.config.get("mode") for posting in postings}
+    if mode == REHEARSAL and not study.simulated and (postings or study.judges.exists()):
+        return ["A rehearsal's votes would mix with real ones. Clone the study, and rehearse on the clone."]
+    if mode == LIVE and study.simulated:
+        return ["This study holds simulated or rehearsed votes. Clone it, and pay people to judge the clone."]
+    if mode == LIVE and study.judges.filter(entrance__config__mode="sandbox").exists():
+        return ["This study holds votes from the sandbox. Clone it, and pay people to judge the clone."]
+    if mode and mode != LIVE and LIVE in modes:
+        return ["This study pays real judges. Clone it, and try things out on the clone."]
+    return []
+
+
+def _plan_paid(study: Study, terms: PaidTerms, planned: Plan) -> None:
+    planned.config = {"mode": terms.mode, "batches": planned.batches, "pay_latecomers": terms.pay_latecomers}
+    if terms.mode == REHEARSAL:
+        # Loaded late: only a rehearsal needs the fakes.
+        from evaluation.recruiters.fakes.rehearsal import fakes_for
+
+        planned.config["fakes"] = fakes_for(settings.HOME)[0]
+    recruiter = recruiter_for(planned.recruiter, planned.config)
+    assert isinstance(recruiter, PaidRecruiter)
+    # A service on this machine sends people from this machine, who need no public address.
+    if not planned.address or not is_loopback(recruiter.endpoint):
+        planned.problems += _address_problems(settings.PUBLIC_URL)
+    try:
+        service = recruiter.connect()
+        account = service.account()
+        planned.currency, planned.balance = account.currency, account.balance
+        advised = rounded_up(ADVISED_HOURLY.get(account.currency, Decimal(12)) * planned.minutes / 60)
+        planned.reward = rounded(terms.reward or min(advised, LARGEST_PAYMENT))
+        service.check_countries(terms.country_list)
+        planned.fee = service.fee(planned.reward, planned.judges)
+    except ServiceError as error:
+        planned.reward = NOTHING
+        planned.problems.append(str(error))
+        return
+    _check_money(study, terms, planned, recruiter)
+
+
+def _check_money(study: Study, terms: PaidTerms, planned: Plan, recruiter: PaidRecruiter) -> None:
+    def money(amount: Decimal) -> str:
+        return written(amount, planned.currency)
+
+    if planned.balance is None:
+        planned.warnings.append(f"{recruiter.title} did not tell the balance. Check that it covers the total.")
+    elif planned.balance < planned.total:
+        planned.problems.append(
+            f"The {recruiter.title} account has {money(planned.balance)}, and this posting needs"
+            f" {money(planned.total)}. Add funds there, or recruit fewer judges."
+        )
+    minimum = recruiter.minimum_hourly.get(planned.currency, NOTHING)
+    if planned.hourly < minimum:
+        planned.warnings.append(
+            f"{money(planned.hourly)} an hour is under {recruiter.minimum_source} of {money(minimum)}."
+            f" Raise the reward to {money(rounded_up(minimum * planned.minutes / 60))} or more."
+        )
+    budget = Budget.objects.filter(study=study, currency=planned.currency, real=planned.real).first()
+    planned.cap = terms.budget or (budget.cap if budget else planned.total)
+    try:
+        ledger.check_cap(planned.total + (ledger.committed(budget) if budget else 0), planned.cap, planned.currency)
+    except InputError as error:
+        planned.problems.append(str(error))
+
+
+def _address_problems(address: str) -> list[str]:
+    cure = "Serve this site behind TLS, and set TAGSTUDY_URL to its https:// address."
+    if not address:
+        return [f"This site has no public address to send judges to. {cure}"]
+    if is_loopback(address) or _is_private(urlsplit(address).hostname or ""):
+        return [f"Judges elsewhere cannot reach {address}, which is local to this machine or network. {cure}"]
+    if not address.startswith("https://"):
+        return [f"{address} is not HTTPS, which panels require. {cure}"]
+    return []
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(".local")
+
+
+def _judges_needed(study: Study, batches: int) -> tuple[int, int]:
+    """The people who fill the open places at `batches` each (0: no limit), and the most batches one can take."""
+    size, free = study.protocol.batch_size, F("size") - F("taken")
+    panels = study.panels.filter(relevant__isnull=True, taken__lt=F("size"))
+    rows = panels.values_list("arm", "question").annotate(places=Sum(free), deepest=Max(free), items=Sum(1))
+    work: Counter[str] = Counter()
+    people: Counter[str] = Counter()
+    each: Counter[str] = Counter()
+    for arm, _, places, deepest, items in rows:
+        # Nobody sees an item twice, so each pass through a question can end in a short batch.
+        work[arm] += ceil(places / items * ceil(items / size) - 1e-9)
+        people[arm] = max(people[arm], deepest)
+        each[arm] += ceil(items / size)
+    needed = sum(max(people[arm], ceil(work[arm] / batches) if batches else 0) for arm in work)
+    return needed, max(each.values(), default=0)
+
+
+def _minutes(study: Study, batches: int, seconds_per_item: int) -> int:
+    protocol = study.protocol
+    items = batches * (protocol.batch_size + protocol.checks_per_batch + protocol.repeats_per_batch)
+    items += len(protocol.questions) * (protocol.worked_examples + protocol.practice_items)
+    return READING_MINUTES + ceil(items * seconds_per_item / 60)
+
+
+def is_stalled(posting: Posting) -> bool:
+    """Its places are used up, yet the study still needs judges."""
+    waiting = posting.state == Posting.State.FULL and not posting.at_work
+    return waiting and _judges_needed(posting.study, posting.batches)[0] > 0

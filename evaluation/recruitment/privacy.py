@@ -1,0 +1,50 @@
+"""Clearing people's ids from these tables. The ledger's amounts stay."""
+
+from django.db.models import CharField, Q, QuerySet
+from django.db.models.functions import Cast
+
+from clustering.core.errors import InputError
+from evaluation.judging.rows import change
+from evaluation.models import Judge, Study
+from evaluation.recruitment import ledger
+from evaluation.recruitment.models import Payment, Posting, Submission
+from evaluation.recruitment.postings import check_now
+from evaluation.recruitment.submissions import note_work_paid_by_hand
+
+
+def forget_judge(judge: Judge) -> None:
+    """They can still be paid: the service's list supplies their id each time, and it is not stored again."""
+    theirs = Q(judge=judge)
+    if judge.external_id:
+        theirs |= Q(person=judge.external_id, posting__entrance__recruiter=judge.recruiter)
+        followed = judge.study.postings.filter(entrance__recruiter=judge.recruiter, budget__isnull=False)
+        for posting in followed.exclude(wanted=Posting.Wanted.REMOVED):
+            change(posting, erased=[*posting.erased, posting.fingerprint(judge.external_id)])
+    _blank(Submission.objects.filter(theirs, posting__study=judge.study_id))
+
+
+def forget_study(study: Study) -> None:
+    """Refuses while any pay is open. Postings are cleaned up, since polling them would bring the ids back."""
+    postings = list(study.postings.select_related("entrance"))
+    if any(not posting.by_hand and not posting.is_over for posting in postings):
+        raise InputError("A posting is still recruiting, or has people at work. End it and pay them, then purge.")
+    for posting in postings:
+        note_work_paid_by_hand(posting)
+    if unsettled := Payment.objects.filter(submission__posting__study=study, state__in=ledger.UNSETTLED).count():
+        raise InputError(
+            f"Ids are needed to pay, and payments are still open ({unsettled}). Settle them under Recruiting."
+        )
+    for posting in postings:
+        change(posting, wanted=Posting.Wanted.REMOVED, erased=[], problem="")
+        if posting.by_hand:
+            change(posting, state=Posting.State.REMOVED)
+        check_now(posting)
+    submissions = Submission.objects.filter(posting__study=study)
+    _blank(submissions)
+    submissions.exclude(standing=Submission.Standing.UNLISTED).update(key=Cast("pk", CharField()))
+
+
+def _blank(submissions: QuerySet[Submission]) -> None:
+    # Free text may name a person too.
+    Payment.objects.filter(submission__in=submissions).update(reason="", problem="")
+    submissions.update(person="", rejection="")

@@ -1,0 +1,151 @@
+"""Carrying out approved payments. Each is marked before the call, and is paid only once the service shows it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from decimal import Decimal
+from typing import TypeVar
+
+from django.utils import timezone
+
+from evaluation.judging.rows import change
+from evaluation.judging.standing import confirm_judge
+from evaluation.recruiters.money import NOTHING, rounded
+from evaluation.recruiters.service import Bonus, Listing, NotReceived, Refused, Service, Standing
+from evaluation.recruitment import ledger
+from evaluation.recruitment.models import Payment, Posting
+from evaluation.recruitment.submissions import key_of
+
+Kind, State = Payment.Kind, Payment.State
+Row = TypeVar("Row")
+
+# Prolific pays in the background, so a payment that does not show yet may still be on its way.
+PATIENCE = timedelta(minutes=15)
+DEFAULT_REASON = "Thank you for your work."
+
+
+class Sender:
+    def __init__(self, posting: Posting, service: Service, listing: Listing) -> None:
+        self.posting, self.service = posting, service
+        self.listed = {key_of(posting, listed): listed for listed in listing.submissions}
+        self.payments = ledger.payments_of(posting).select_related("submission__judge")
+
+    def decide_rewards(self) -> bool:
+        """Approve and reject what the researcher asked. Both are harmless to repeat. Returns whether any was sent."""
+        waiting = {key for key, listed in self.listed.items() if listed.standing == Standing.SUBMITTED}
+        rewards = self.payments.filter(kind=Kind.REWARD, state__in=[State.INTENDED, State.SENDING])
+        approvals = [payment for payment in rewards if payment.submission.key in waiting]
+        for some in _in_groups(approvals, self.service.approvals_at_once):
+            self._approve([payment for payment in some if ledger.move(payment, State.SENDING)])
+        rejections = [row for row in self.posting.submissions.exclude(rejection="") if row.key in waiting]
+        for row in rejections:
+            try:
+                self.service.reject(self.listed[row.key], row.rejection)
+            except Refused:
+                change(row, rejection="", remark="The service refused to reject it")
+        return bool(approvals or rejections)
+
+    def send_bonuses(self) -> None:
+        extras = self.payments.exclude(kind=Kind.REWARD)
+        for payment in self._listed(extras.filter(state__in=[State.SENDING, State.UNKNOWN])):
+            self._follow_up(payment)
+        # One at a time for each person, or the service's list could not tell which of two arrived.
+        busy = set(extras.filter(state__in=[State.SENDING, State.UNKNOWN]).values_list("submission_id", flat=True))
+        queued = self._listed(extras.filter(state=State.INTENDED).exclude(submission__in=busy).order_by("-pk"))
+        first_of_each = list({payment.submission_id: payment for payment in queued}.values())
+        for some in _in_groups(first_of_each[::-1], self.service.bonuses_at_once):
+            self._send(some)
+
+    def _approve(self, payments: list[Payment]) -> None:
+        if not payments:
+            return
+        try:
+            self.service.approve([self.listed[payment.submission.key] for payment in payments])
+        except Refused as error:
+            if len(payments) == 1:
+                ledger.move(payments[0], State.FAILED, problem=str(error))
+                return
+            # One bad submission must not keep the others from their pay.
+            for payment in payments:
+                self._approve([payment])
+
+    def _send(self, payments: Sequence[Payment]) -> None:
+        for payment in payments:
+            if payment.like_before is None:
+                change(payment, like_before=self.service.bonuses_like(self._bonus(payment)))
+        try:
+            transfer = self.service.prepare_bonuses(self.posting.listing_id, [self._bonus(row) for row in payments])
+        except Refused as error:
+            self._move_all(payments, State.FAILED, str(error))
+            return
+        with ledger.holding(self.posting.study_id):
+            unchanged = Payment.objects.filter(pk__in=[payment.pk for payment in payments], state=State.INTENDED)
+            if unchanged.count() < len(payments):
+                return
+            for payment, fee in zip(payments, _shares(payments, transfer.fees), strict=True):
+                payment.refresh_from_db(fields=["changed_at"])
+                ledger.move(payment, State.SENDING, fee=fee)
+        try:
+            transfer.send()
+        except Refused as error:
+            self._move_all(payments, State.FAILED, str(error))
+            return
+        except NotReceived:
+            self._move_all(payments, State.INTENDED)
+            raise
+        for payment in payments:
+            self._has_arrived(payment)
+
+    def _follow_up(self, payment: Payment) -> None:
+        """It may have been sent, and has not been seen to arrive."""
+        if self._has_arrived(payment) or payment.state == State.UNKNOWN:
+            return
+        if payment.changed_at + PATIENCE < timezone.now():
+            ledger.move(payment, State.UNKNOWN, problem="It may have been sent, but the service does not show it.")
+        elif self.service.refuses_repeated_bonus:
+            try:
+                self.service.prepare_bonuses(self.posting.listing_id, [self._bonus(payment)]).send()
+            except Refused:
+                return  # perhaps as a repeat: the service's list will tell
+            self._has_arrived(payment)
+
+    def _has_arrived(self, payment: Payment) -> bool:
+        if self.service.bonuses_like(self._bonus(payment)) <= (payment.like_before or 0):
+            return False
+        record_work_paid(self.posting, payment)
+        return True
+
+    def _listed(self, payments: Iterable[Payment]) -> list[Payment]:
+        return [payment for payment in payments if payment.submission.key in self.listed]
+
+    def _bonus(self, payment: Payment) -> Bonus:
+        listed = self.listed[payment.submission.key]
+        return Bonus(payment.reference, listed, payment.amount, payment.reason or DEFAULT_REASON)
+
+    def _move_all(self, payments: Sequence[Payment], state: str, problem: str = "") -> None:
+        with ledger.holding(self.posting.study_id):
+            for payment in payments:
+                ledger.move(payment, state, problem=problem, like_before=None)
+
+
+def record_work_paid(posting: Posting, payment: Payment, user: object = None, **values: object) -> None:
+    """Paying for batches that came too late for the service vouches for them. To return a study withdraws them."""
+    judge = payment.submission.judge
+    with ledger.holding(posting.study_id):
+        ledger.record_paid(posting, payment, user, **values)
+        if payment.kind == Kind.WORK and judge and payment.submission.standing != Standing.RETURNED:
+            confirm_judge(judge)
+
+
+def _shares(payments: Sequence[Payment], fees: Decimal | None) -> list[Decimal]:
+    """Each payment's part of the fees that the service named for them all, adding up to the cent."""
+    if fees is None:
+        return [payment.fee for payment in payments]
+    whole, so_far, shares = sum(payment.amount for payment in payments), NOTHING, []
+    for payment in payments:
+        before, so_far = so_far, so_far + payment.amount
+        shares.append(rounded(fees * so_far / whole) - rounded(fees * before / whole))
+    return shares
+
+
+def _in_groups(rows: Sequence[Row], size: int) -> Iterator[Sequence[Row]]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))

@@ -1,0 +1,182 @@
+"""From what a service lists to whose votes count and who is owed what. Safe to repeat from any point."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django.db.models import Max, Q, QuerySet
+
+from evaluation.judging.rows import change
+from evaluation.judging.standing import confirm_judge, release_judge
+from evaluation.models import Judge
+from evaluation.recruiters import Outcome, service
+from evaluation.recruiters.money import NOTHING, rounded_up
+from evaluation.recruitment import ledger
+from evaluation.recruitment.models import Payment, Posting, Submission
+
+Kind, State, Standing = Payment.Kind, Payment.State, Submission.Standing
+
+HANDED_IN = (Standing.SUBMITTED, Standing.APPROVED, Standing.REJECTED)
+LEFT = (Standing.RETURNED, Standing.TIMED_OUT)
+# A service's counts may lag behind what its people do.
+GRACE = timedelta(minutes=2)
+
+
+class Dropped(Exception):
+    """The posting was taken from this worker, or cleaned up, in the middle of a round."""
+
+
+def key_of(posting: Posting, listed: service.Submission) -> str:
+    # Both ids: MTurk gives a returned assignment's id to the next worker.
+    return posting.fingerprint(listed.id, listed.person)
+
+
+def take_in(posting: Posting, listing: service.Listing, read_at: datetime) -> None:
+    judges = list(_judges(posting).annotate(last_lease=Max("assignments__leased_at")))
+    by_person = {judge.external_id: judge for judge in judges if judge.external_id}
+    known = {row.key: row for row in posting.submissions.select_related("judge")}
+    rewards = {row.submission_id: row for row in ledger.payments_of(posting).filter(kind=Kind.REWARD)}
+    accounts, vouched_for = _Accounts(posting), set()
+    for listed in listing.submissions:
+        row = known.get(key_of(posting, listed)) or _store(posting, listed)
+        judge = by_person.get(listed.person)
+        if judge and listed.id != judge.context.get("submission") and listed.code != judge.code:
+            judge = None
+        if listed.standing in HANDED_IN and not (row.pk in rewards and row.standing == listed.standing):
+            _update(row, remark=_remark(posting, row, listed, judge, accounts))
+        _update(row, standing=listed.standing.value, judge=judge or row.judge)
+        _follow_reward(posting, row, rewards.get(row.pk))
+        if judge:
+            vouched_for.add(judge.pk)
+            _follow_judge(posting, row, judge, accounts)
+    for judge in judges:
+        here = judge.context.get("posting") == posting.reference
+        if here and judge.pk not in vouched_for and _has_gone(posting, judge, listing, read_at):
+            if not judge.released:
+                release_judge(judge)
+            accounts.owe(judge)
+
+
+def note_work_paid_by_hand(posting: Posting) -> None:
+    """Enter in the ledger the batches that no service will list, late ones too."""
+    accounts = _Accounts(posting)
+    judges = _judges(posting).filter(batches_sent__gt=0)
+    here = Q(entrance=posting.entrance) if posting.by_hand else Q(context__posting=posting.reference)
+    for judge in judges.filter(here):
+        accounts.owe(judge)
+
+
+class _Accounts:
+    """What each judge has been promised, so that no batch is owed twice, in this posting or across them."""
+
+    def __init__(self, posting: Posting) -> None:
+        self.posting = posting
+        visits = Submission.objects.filter(posting__study=posting.study_id, judge__isnull=False)
+        self.handed_in = defaultdict(set)
+        for pk, judge_id in visits.filter(standing__in=HANDED_IN).values_list("pk", "judge_id"):
+            self.handed_in[judge_id].add(pk)
+        self.work = defaultdict(list)
+        for payment in Payment.objects.filter(submission__in=visits, kind=Kind.WORK).select_related("submission"):
+            self.work[payment.submission.judge_id].append(payment)
+
+    def paid_otherwise(self, judge: Judge, row: Submission) -> bool:
+        sent = any(payment.state not in (State.OWED, State.CANCELLED) for payment in self.work[judge.pk])
+        return sent or bool(self.handed_in[judge.pk] - {row.pk})
+
+    def covered(self, judge: Judge) -> None:
+        for payment in self.work[judge.pk]:
+            if payment.state in (State.OWED, State.INTENDED, State.FAILED):
+                ledger.move(payment, State.CANCELLED, problem="The reward covers these batches.")
+
+    def owe(self, judge: Judge, row: Submission | None = None) -> None:
+        """Owe their share of the reward for the batches that they sent."""
+        if self.handed_in[judge.pk] or self._missing(judge, self.work[judge.pk]) <= 0:
+            return
+        posting = self.posting
+        with ledger.holding(posting.study_id):
+            payments = list(Payment.objects.filter(submission__judge=judge, kind=Kind.WORK))
+            if (missing := self._missing(judge, payments)) <= 0:
+                return
+            if owed := next((payment for payment in payments if payment.state == State.OWED), None):
+                ledger.move(owed, State.OWED, amount=owed.amount + missing)
+                return
+            unlisted = {"judge": judge, "standing": Standing.UNLISTED}
+            row = row or posting.submissions.get_or_create(key=f"judge-{judge.pk}", defaults=unlisted)[0]
+            Payment.objects.create(submission=row, kind=Kind.WORK, amount=missing)
+
+    def _missing(self, judge: Judge, payments: list[Payment]) -> Decimal:
+        posting = self.posting
+        batches = judge.batches_sent if posting.by_hand else min(judge.batches_sent, posting.batches)
+        earned = rounded_up(posting.reward * batches / posting.batches)
+        return earned - sum((payment.amount for payment in payments), NOTHING)
+
+
+def _judges(posting: Posting) -> QuerySet[Judge]:
+    return posting.study.judges.filter(recruiter=posting.entrance.recruiter)
+
+
+def _store(posting: Posting, listed: service.Submission) -> Submission:
+    with ledger.holding(posting.study_id):
+        posting.refresh_from_db(fields=["erased", "wanted"])
+        if posting.wanted == Posting.Wanted.REMOVED:
+            raise Dropped
+        person = "" if posting.fingerprint(listed.person) in posting.erased else listed.person
+        first_seen = {"person": person, "standing": Standing.WORKING}
+        return posting.submissions.get_or_create(key=key_of(posting, listed), defaults=first_seen)[0]
+
+
+def _update(row: Submission, **values: object) -> None:
+    if changed := {name: value for name, value in values.items() if getattr(row, name) != value}:
+        change(row, **changed)
+
+
+def _remark(
+    posting: Posting, row: Submission, listed: service.Submission, judge: Judge | None, accounts: _Accounts
+) -> str:
+    payer = posting.payer
+    if row.standing in HANDED_IN or not row.person:
+        return row.remark
+    if judge and accounts.paid_otherwise(judge, row):
+        return "Paid for this study already"
+    if judge and judge.batches_sent:
+        short = judge.batches_sent < posting.batches
+        return f"Sent {judge.batches_sent} of {posting.batches} batches" if short else ""
+    if listed.code == payer.code_for(Outcome.NO_CONSENT):
+        return "Declined or withdrew, and was asked to return it"
+    if listed.code == payer.code_for(Outcome.NO_WORK):
+        return "Found no work left, and was " + ("promised pay" if payer.pays_latecomers else "asked to return it")
+    return "Sent no batch" if judge else "No judge here has this id and code"
+
+
+def _follow_reward(posting: Posting, row: Submission, reward: Payment | None) -> None:
+    """The service's word on a reward is final, whoever approved it."""
+    if row.standing in (Standing.SUBMITTED, Standing.APPROVED):
+        priced = {"amount": posting.reward, "fee": posting.fee}
+        reward = reward or Payment.objects.get_or_create(submission=row, kind=Kind.REWARD, defaults=priced)[0]
+        if row.standing == Standing.APPROVED and reward.state != State.PAID:
+            ledger.record_paid(posting, reward)
+        elif reward.state == State.CANCELLED:
+            ledger.move(reward, State.OWED)
+    elif reward and reward.state not in (State.PAID, State.CANCELLED) and row.standing != Standing.WORKING:
+        ledger.move(reward, State.CANCELLED, problem=f"{Standing(row.standing).label} at the service.")
+    if row.rejection and row.standing != Standing.SUBMITTED:
+        change(row, rejection="")
+
+
+def _follow_judge(posting: Posting, row: Submission, judge: Judge, accounts: _Accounts) -> None:
+    if row.standing in HANDED_IN:
+        # Rejected work counts too: refusing pay and leaving out are separate decisions.
+        if not judge.confirmed:
+            confirm_judge(judge)
+        accounts.covered(judge)
+    elif row.standing in LEFT:
+        if not judge.released:
+            release_judge(judge)
+        accounts.owe(judge, row)
+
+
+def _has_gone(posting: Posting, judge: Judge, listing: service.Listing, read_at: datetime) -> bool:
+    """MTurk names nobody who left, and no service lists a made-up id: both show only by their absence."""
+    last_seen = max(judge.joined_at, getattr(judge, "last_lease", None) or judge.joined_at)
+    allowed = timedelta(minutes=posting.allowed_minutes if listing.at_work else 0)
+    return last_seen + allowed + GRACE < read_at

@@ -1,0 +1,136 @@
+"""What a researcher chooses when recruiting. Keys and endpoints are not here: they are the operator's."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from evaluation.recruiters.link import PRESET_TITLES, LinkSettings, Preset
+from evaluation.recruitment.ledger import LARGEST_CAP
+
+MOST_PLACES = 10_000
+LARGEST_PAYMENT = Decimal(500)
+MODE_LABELS: Any = {
+    "rehearsal": "Rehearsal: a fake service on this machine",
+    "sandbox": "Sandbox: MTurk's own, with no real money",
+    "live": "Live: real people and real money",
+}
+
+Pay = Annotated[Decimal, Field(gt=0, le=LARGEST_PAYMENT, decimal_places=2)]
+Cap = Annotated[Decimal, Field(gt=0, le=LARGEST_CAP, decimal_places=2)]
+
+
+class Terms(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    seconds_per_item: int = Field(
+        8,
+        ge=1,
+        le=600,
+        title="Seconds per item",
+        description="For the estimate of time and hourly pay. Time a batch yourself.",
+        json_schema_extra={"group": "Time"},
+    )
+
+
+class PaidTerms(Terms):
+    mode: Literal["rehearsal", "sandbox", "live"]
+    batches: int = Field(4, ge=1, le=100, title="Batches per judge", description="What one reward pays for.")
+    judges: int | None = Field(
+        None, ge=1, le=MOST_PLACES, title="Judges", description="Empty recruits as many as the open places need."
+    )
+    reward: Pay | None = Field(
+        None, title="Reward", description="For each judge, in the account's currency. Empty pays $12 or £9 an hour."
+    )
+    budget: Cap | None = Field(
+        None,
+        title="Budget cap",
+        description="The most that this study may spend, with fees and bonuses. Empty keeps its cap, or sets the first"
+        " to this posting's total.",
+    )
+    title: str = Field(
+        "Judge groups of photo tags",
+        min_length=1,
+        max_length=128,
+        title="Title",
+        json_schema_extra={"group": "Listing"},
+    )
+    description: str = Field(
+        "Read short lists of photo tags, and say whether each list stands for a place or a time. Phones work too.",
+        min_length=1,
+        max_length=2000,
+        title="Description",
+        description="Both arms read it, so say nothing of pictures.",
+        json_schema_extra={"group": "Listing", "multiline": True},
+    )
+    countries: str = Field(
+        "US",
+        max_length=500,
+        title="Countries",
+        description="Two-letter codes, such as US, GB. Empty admits all.",
+        json_schema_extra={"group": "Who may take part"},
+    )
+    approval_rate: int = Field(
+        95,
+        ge=0,
+        le=100,
+        title="Lowest approval rate (%)",
+        json_schema_extra={"group": "Who may take part"},
+    )
+    pay_latecomers: bool = Field(
+        True,
+        title="Pay those who find no work left",
+        description="They took a place in good faith, and the budget holds it. Otherwise they are asked to return it.",
+        json_schema_extra={"group": "Who may take part"},
+    )
+
+    @field_validator("title", "description")
+    @classmethod
+    def _plain(cls, text: str) -> str:
+        if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", text):
+            raise ValueError("remove the control characters")
+        return text
+
+    @property
+    def country_list(self) -> list[str]:
+        names = (name.strip() for name in re.split("[,;]", self.countries))
+        spelt = (name.upper().replace("UK", "GB") if len(name) == 2 else name for name in names if name)
+        return list(dict.fromkeys(spelt))
+
+
+class MTurkTerms(PaidTerms):
+    mode: Literal["sandbox", "rehearsal", "live"] = Field(
+        "sandbox", title="Where", json_schema_extra={"labels": MODE_LABELS}
+    )
+
+    @field_validator("countries")
+    @classmethod
+    def _codes(cls, countries: str) -> str:
+        codes = re.findall(r"[^\s,;]+", countries)
+        if len(codes) > 30 or not all(re.fullmatch("[A-Za-z]{2}", code) for code in codes):
+            raise ValueError("give up to 30 two-letter codes, such as US, GB")
+        return ", ".join(codes)
+
+
+class ProlificTerms(PaidTerms):
+    mode: Literal["rehearsal", "live"] = Field("rehearsal", title="Where", json_schema_extra={"labels": MODE_LABELS})
+
+
+class HandTerms(Terms):
+    pay_per_batch: Decimal = Field(
+        Decimal(0),
+        ge=0,
+        le=LARGEST_PAYMENT,
+        decimal_places=2,
+        title="Pay per batch",
+        description="You pay outside tagstudy, and the ledger keeps count. 0 for volunteers or course credit.",
+    )
+    currency: str = Field("USD", pattern="^[A-Z]{3}$", title="Currency", description="Three capitals, such as EUR.")
+
+
+class LinkTerms(HandTerms, LinkSettings):
+    preset: Preset = Field("connect", title="Panel", json_schema_extra={"labels": dict(PRESET_TITLES)})
+
+
+TERMS: dict[str, type[Terms]] = {"prolific": ProlificTerms, "mturk": MTurkTerms, "link": LinkTerms, "local": HandTerms}

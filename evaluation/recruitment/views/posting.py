@@ -1,0 +1,105 @@
+"""One posting: how it stands, its ledger and its people."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+
+from evaluation.recruiters.money import written
+from evaluation.recruitment import ledger, payments, planning, postings
+from evaluation.recruitment.models import Payment, Posting
+from evaluation.recruitment.views.frame import once_confirmed, page, posting_for, turned_back
+from evaluation.studies.views.frame import whole_number
+from tagstudy.accounts.access import editable, viewable
+from tagstudy.web.paging import page_of
+
+# What it does, the question asked first, that question's button, and what is said afterwards.
+ACTIONS: dict[str, tuple[Callable[[Posting, Any], None], str, str, str]] = {
+    "check": (lambda posting, user: postings.check_now(posting), "", "", "Checking. Reload in a moment."),
+    "pause": (postings.pause, "", "", "Pausing. Those at work can finish."),
+    "resume": (postings.resume, "", "", "Resuming."),
+    "end": (postings.end, "End this posting for good? Those at work can finish, and be paid.", "End it", "Ending."),
+    "clean_up": (
+        postings.clean_up,
+        "Delete this posting at its service, and stop following it? No bonus can be sent afterwards.",
+        "Clean up",
+        "Cleaning up.",
+    ),
+    "abandon": (
+        postings.abandon,
+        "Stop following this posting? If the service is still running, stop the listing there yourself."
+        " Open payments are left for you to settle by hand.",
+        "Stop following it",
+        "The posting is no longer followed.",
+    ),
+}
+
+
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    posting = posting_for(request, pk, viewable)
+    everything = ledger.payments_of(posting)
+    to_decide = everything.filter(state__in=ledger.NEEDS_A_PERSON)
+    whole = "all" in request.GET or not to_decide.exists()
+    rows = (everything if whole else to_decide).select_related("submission__judge__user")
+    waiting = payments.awaiting_review(posting)
+    return _page(
+        request,
+        posting,
+        "posting",
+        page=page_of(request, rows),
+        whole=whole,
+        open_payments=everything.filter(state__in=ledger.UNSETTLED).exists(),
+        waiting=waiting.count(),
+        unremarked=waiting.filter(submission__remark="").count(),
+    )
+
+
+def people(request: HttpRequest, pk: int) -> HttpResponse:
+    posting = posting_for(request, pk, viewable)
+    rows = page_of(request, posting.submissions.select_related("judge__user"))
+    return _page(request, posting, "people", page=rows, key=secrets.token_hex(12))
+
+
+@require_POST
+def steer(request: HttpRequest, pk: int) -> HttpResponse:
+    posting, name = posting_for(request, pk, editable), request.POST.get("action", "")
+    if name == "places":
+        return _add_places(request, posting)
+    if name not in ACTIONS:
+        return turned_back(request, posting, "Choose what to do with the posting.")
+    do, question, button, done = ACTIONS[name]
+
+    def act() -> str:
+        do(posting, request.user)
+        return done
+
+    return once_confirmed(request, posting, question, button, act, action=name)
+
+
+def _add_places(request: HttpRequest, posting: Posting) -> HttpResponse:
+    places = whole_number(request.POST.get("places"))
+    cost = written((places - posting.places) * (posting.reward + posting.fee), posting.currency)
+    question = f"Raise the places from {posting.places} to {places}, for {cost} more?" * (places > posting.places)
+
+    def act() -> str:
+        postings.add_places(posting, places, request.user)
+        return f"The posting will have {places} places."
+
+    return once_confirmed(request, posting, question, "Add the places", act, action="places", places=places)
+
+
+def _page(request: HttpRequest, posting: Posting, template: str, **context: Any) -> HttpResponse:
+    sums, recruiter = ledger.totals(ledger.payments_of(posting)), posting.recruiter
+    return page(
+        request,
+        posting.study,
+        template,
+        posting=posting,
+        recruiter=recruiter,
+        sums=sums,
+        on_its_way=sums[Payment.State.INTENDED].cost + sums[Payment.State.SENDING].cost,
+        stalled=planning.is_stalled(posting),
+        **context,
+    )

@@ -1,0 +1,104 @@
+"""A study's recruiting: its postings and budgets, starting a posting, and importing results."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.defaultfilters import filesizeformat
+from django.urls import reverse
+from django.utils.text import get_valid_filename
+from django.views.decorators.http import require_POST
+
+from clustering.core.errors import InputError
+from evaluation.models import Study
+from evaluation.recruiters import recruiter_for
+from evaluation.recruiters.batch_results import BatchMapping
+from evaluation.recruiters.mturk import CLOSURE
+from evaluation.recruitment import ledger, planning, postings
+from evaluation.recruitment.importing import import_batch_results
+from evaluation.recruitment.models import Payment
+from evaluation.recruitment.terms import TERMS
+from evaluation.recruitment.views.frame import amount_in, page, turned_back
+from evaluation.studies.views.frame import attachment, errors_on, report, whole_number
+from tagstudy.accounts import audit
+from tagstudy.accounts.access import editable, viewable
+from tagstudy.web.forms import SettingsForm
+
+LARGEST_UPLOAD = 100 * 2**20
+TERMS_FORMS = {name: type("TermsForm", (SettingsForm,), {"model": model}) for name, model in TERMS.items()}
+
+
+class ImportForm(SettingsForm):
+    model = BatchMapping
+    exclude = ("separator", "sheet")
+    file = forms.FileField(label="Results file", help_text="Such as Batch_1234567_batch_results.csv.")
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        self.fields["encoding"] = self.fields.pop("encoding")
+
+
+def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    study = viewable(request, Study, pk)
+    payments = Payment.objects.filter(submission__posting__study=study)
+    budgets = [
+        (each, ledger.committed(each), ledger.totals(payments.filter(submission__posting__budget=each)))
+        for each in study.budgets.all()
+    ]
+    listed = study.postings.select_related("entrance").annotate(**ledger.COUNTS_BY_POSTING).order_by("-pk")
+    return page(request, study, "overview", budgets=budgets, postings=listed, closure=CLOSURE)
+
+
+def new(request: HttpRequest, pk: int, recruiter: str) -> HttpResponse:
+    study = editable(request, Study, pk)
+    if recruiter not in TERMS:
+        raise Http404
+    form, plan = TERMS_FORMS[recruiter](request.POST or None), None
+    if form.is_valid():
+        address = request.build_absolute_uri("/")
+        with errors_on(form):
+            if "start" in request.POST:
+                confirmed = {"confirmed_total": amount_in(request, "confirmed_total"), "address": address}
+                return redirect(postings.launch(study, recruiter, form.settings, request.user, **confirmed))
+        plan = planning.plan(study, recruiter, form.settings, address=address)
+    return page(request, study, "new", form=form, plan=plan, recruiter=recruiter_for(recruiter))
+
+
+@require_POST
+def budget(request: HttpRequest, pk: int) -> HttpResponse:
+    study, back = editable(request, Study, pk), reverse("recruitment:overview", args=[pk])
+    chosen = get_object_or_404(study.budgets, pk=whole_number(request.POST.get("budget")))
+    if (cap := amount_in(request, "cap")) is None:
+        return turned_back(request, back, "Give the cap as an amount, such as 250.00.")
+    report(request, lambda: ledger.set_cap(chosen, cap, request.user), "The cap is changed.")
+    return redirect(back)
+
+
+def import_results(request: HttpRequest, pk: int) -> HttpResponse:
+    study = editable(request, Study, pk)
+    form = ImportForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        upload = form.cleaned_data["file"]
+        with errors_on(form), tempfile.TemporaryDirectory() as folder:
+            if upload.size > LARGEST_UPLOAD:
+                raise InputError(f"{upload.name} is over {filesizeformat(LARGEST_UPLOAD)}. Split it.")
+            path = Path(folder, get_valid_filename(f"_{upload.name[-60:]}")[1:].lstrip(".") or "results.csv")
+            with path.open("wb") as copy:
+                copy.writelines(upload.chunks())
+            counts = import_batch_results(study, path, form.settings, request.user)
+            rejected = counts.pop("rejected", 0)
+            votes = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in counts.items()) or "none"
+            messages.success(request, f"Votes: {votes}. Rejected assignments left out: {rejected:,}.")
+            return redirect("recruitment:overview", pk)
+    return page(request, study, "import", form=form)
+
+
+def ledger_file(request: HttpRequest, pk: int) -> HttpResponse:
+    study, text = viewable(request, Study, pk), io.StringIO()
+    ledger.write_csv(study, text)
+    audit.record(request.user, "export", study, file="ledger.csv")
+    return attachment(text.getvalue(), "ledger.csv", "text/csv")
