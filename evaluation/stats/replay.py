@@ -1,5 +1,6 @@
 """The stopping rules run over finished votes, as a pilot for a real study."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,23 +30,29 @@ def replay(votes: Votes, rule: str, agreement: int) -> Replay:
     labels = np.where(panel > 0, is_relevant(votes.yes_per_item, panel, agreement), np.nan)
     turn = np.empty(len(votes), dtype=np.int64)
     turn[by_item] = so_far
-    if rule == "predictive" and len(votes):
-        usual_panel = int(np.median(panel[panel > 0]))
-        start = 0
-        while start < len(votes):
-            end = next_refit(start)
-            seen = np.flatnonzero(turn[:start] <= needed[votes.item[:start]])
-            predictor = fit_predictor(votes.where(seen), usual_panel, agreement)
-            items = np.unique(votes.item[start:end][turn[start:end] < needed[votes.item[start:end]]])
-            for size in np.unique(panel[items]):
-                if size <= LARGEST_PANEL:
-                    alike = items[panel[items] == size]
-                    places = by_item[starts[alike, None] + np.arange(size)]
-                    turns, decided = _first_stops(votes, places, start, end, predictor, agreement)
-                    earlier = turns < needed[alike]
-                    needed[alike[earlier]], labels[alike[earlier]] = turns[earlier], decided[earlier]
-            start = end
+    predictable = (panel > 0) & (panel <= LARGEST_PANEL) & (rule == "predictive")
+    for start, end in _spans(len(votes)):
+        going_on = turn[start:end] < needed[votes.item[start:end]]
+        items = np.unique(votes.item[start:end][going_on & predictable[votes.item[start:end]]])
+        if not len(items):
+            continue
+        seen = np.flatnonzero(turn[:start] <= needed[votes.item[:start]])
+        predictor = fit_predictor(votes.where(seen), int(np.median(panel[predictable])), agreement)
+        for size in np.unique(panel[items]).tolist():
+            alike = items[panel[items] == size]
+            places = by_item[starts[alike, None] + np.arange(size)]
+            turns, decided = _first_stops(votes, places, start, end, predictor, agreement)
+            earlier = turns < needed[alike]
+            needed[alike[earlier]], labels[alike[earlier]] = turns[earlier], decided[earlier]
     return Replay(turn <= needed[votes.item], labels)
+
+
+def _spans(count: int) -> Iterator[tuple[int, int]]:
+    """The stretches of votes between one fit of the predictive rule and the next."""
+    start = 0
+    while start < count:
+        yield start, next_refit(start)
+        start = next_refit(start)
 
 
 def _first_stops(

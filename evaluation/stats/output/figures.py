@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 WIDTH = 7.2
 MOST_QUESTIONS, MOST_METHODS, MOST_RANKS = 6, 8, 50
-PERCENT = {"ticks": [0, 0.25, 0.5, 0.75, 1], "labels": ["0", "25", "50", "75", "100%"]}
+PERCENT: dict[str, Any] = {"ticks": [0, 0.25, 0.5, 0.75, 1], "labels": ["0", "25", "50", "75", "100%"]}
 DASHES, MARKERS = ("-", (0, (3, 1.5)), ":", "-."), "os^D"
 
 
@@ -85,7 +85,7 @@ def _curves(evaluation: "Evaluation") -> Figure | str:
         return evaluation.table("curves").empty or "No cluster is relevant, so recall is undefined."
     page = Page(rows, 2.3)
     for axes, method, arm, curve in page.series():
-        alone = {"marker": "o", "ms": 3} if curve.height == 1 else {}
+        alone: dict[str, Any] = {"marker": "o", "ms": 3} if curve.height == 1 else {}
         axes.plot(curve["recall"], curve["precision"], clip_on=False, **page.line(method, arm), **alone)
     for axes in page.panels.values():
         name = style.plain_text(reasons.statistic_name(evaluation.analysis), 30)

@@ -1,6 +1,8 @@
 """The folder that `tagstudy evaluate` writes."""
 
 import json
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +13,6 @@ from evaluation.stats.tables.table import tex
 if TYPE_CHECKING:
     from evaluation.stats.evaluation import Evaluation
 
-CONTRACT_TABLES = ("labels", "curves")
-
 
 def write_folder(evaluation: "Evaluation", out: Path) -> None:
     if (out / "tags.csv").exists() and (out / "summary.json").exists():
@@ -22,28 +22,31 @@ def write_folder(evaluation: "Evaluation", out: Path) -> None:
         )
     for folder in ("tables", "figures"):
         (out / folder).mkdir(parents=True, exist_ok=True)
-    texts = {
-        "summary.json": json.dumps(evaluation.summary, indent=2, ensure_ascii=False) + "\n",
-        "report.html": evaluation.report_html(),
-        "methods.txt": evaluation.methods_paragraph + "\n",
-        "tables.tex": evaluation.latex(),
-    }
+    for name, content in _files(evaluation):
+        if content is None:
+            (out / name).unlink(missing_ok=True)  # an earlier evaluation's would pass for this one's
+        else:
+            (out / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def _files(evaluation: "Evaluation") -> Iterator[tuple[str, str | bytes | None]]:
+    """One at a time, to spare memory. None stands for a file that this evaluation doesn't have."""
+    yield "labels.csv", evaluation.table("labels").to_csv(exact=True)
+    yield "curves.csv", None if evaluation.analysis.clusters is None else evaluation.table("curves").to_csv(exact=True)
+    yield "summary.json", json.dumps(evaluation.summary, indent=2, ensure_ascii=False) + "\n"
     for name in TABLES:
-        exact = name in CONTRACT_TABLES
-        texts[f"{name}.csv" if exact else f"tables/{name}.csv"] = evaluation.table(name).to_csv(exact=exact)
-    if evaluation.analysis.clusters is None:
-        del texts["curves.csv"]
-        (out / "curves.csv").unlink(missing_ok=True)  # an earlier evaluation's would pass for this one's
-    files = {name: text.encode() for name, text in texts.items()}
-    files |= {"results.xlsx": evaluation.workbook(), "bundle.zip": evaluation.bundle()}
-    for name in FIGURES:
-        for format in ("svg", "pdf"):
-            if evaluation.table(name).frame.height:
-                files[f"figures/{name}.{format}"] = evaluation.figure_bytes(name, format)
-            else:
-                (out / f"figures/{name}.{format}").unlink(missing_ok=True)
-    for name, content in files.items():
-        (out / name).write_bytes(content)
+        if name not in ("labels", "curves"):
+            yield f"tables/{name}.csv", evaluation.table(name).to_csv()
+    yield "report.html", evaluation.report_html()
+    yield "methods.txt", evaluation.methods_paragraph + "\n"
+    yield "tables.tex", evaluation.latex()
+    yield "results.xlsx", evaluation.workbook()
+    yield "bundle.zip", evaluation.bundle()
+    for name, format in product(FIGURES, ("svg", "pdf")):
+        yield (
+            f"figures/{name}.{format}",
+            None if evaluation.table(name).empty else evaluation.figure_bytes(name, format),
+        )
 
 
 def latex(evaluation: "Evaluation") -> str:
@@ -52,9 +55,14 @@ def latex(evaluation: "Evaluation") -> str:
         "% Tags outside Latin scripts need XeLaTeX or LuaLaTeX, and a font that has them.",
         r"\documentclass{article}",
         r"\usepackage{booktabs,graphicx}",
+        r"\usepackage[margin=2cm]{geometry}",
         r"\begin{document}",
         tex(evaluation.methods_paragraph),
     ]
     for _, names, _ in SECTIONS:
-        lines += ["", *(evaluation.table(name).to_latex(limit=40) for name in names), r"\clearpage"]
+        lines += [
+            "",
+            *(evaluation.table(name).to_latex() for name in names if not evaluation.table(name).empty),
+            r"\clearpage",
+        ]
     return "\n".join([*lines, r"\end{document}", ""])

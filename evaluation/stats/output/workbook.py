@@ -12,7 +12,7 @@ from evaluation.stats.tables.table import Table
 if TYPE_CHECKING:
     from evaluation.stats.evaluation import Evaluation
 
-MOST_ROWS = 20_000  # longer tables take seconds to write, and are whole in the CSV files
+MOST_ROWS = 10_000  # longer tables take seconds to write, and are whole in the CSV files
 HEADER_ROW = 3
 NUMBER_FORMATS = {
     "percent": "0.0%",

@@ -11,6 +11,7 @@ import polars as pl
 from clustering.core.figures.style import method_name
 from evaluation.stats.intervals import Estimate
 
+LATEX_PAGE = 40  # rows
 RANGES = {"judges": "new judges", "clusters": "new clusters and judges"}
 
 
@@ -133,27 +134,31 @@ class Table:
         frame = self.frame if exact else self.frame.with_columns(pl.col(pl.String).str.replace(r"^\s*[=+@-]", "'$0"))
         return (frame.with_columns(source=pl.lit(self.provenance)) if self.provenance else frame).write_csv()
 
-    def to_latex(self, limit: int = 60) -> str:
-        """Needs the packages booktabs and graphicx."""
-        notes = [*self.notes, self.empty, self.provenance and f"{self.provenance}."]
-        if self.frame.height > limit:
-            notes.append(f"The first {limit} of {self.frame.height:,} rows.")
-        lines = [r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{tex(self.title)}}}"]
-        lines.append(rf"\label{{tab:{self.name.replace('_', '-')}}}")
-        if self.frame.height:
-            shape = "".join("r" if c.numeric else "p{7cm}" if c.key in ("tags", "note") else "l" for c in self.columns)
-            broken = (tex(column.heading).replace(", ", r",\\ ") for column in self.columns)
-            headings = (rf"\shortstack[l]{{{heading}}}" for heading in broken)
+    def _small_print(self, limit: int) -> str:
+        cut = f"The first {limit:,} of {self.frame.height:,} rows." if self.frame.height > limit else ""
+        return " ".join(filter(None, [*self.notes, self.empty, cut]))
+
+    def to_latex(self, limit: int = 200) -> str:
+        """A float for each page of rows. Needs the packages booktabs and graphicx."""
+        shape = "".join("r" if c.numeric else "p{7cm}" if c.key in ("tags", "note") else "l" for c in self.columns)
+        broken = (tex(column.heading).replace(", ", r",\\ ") for column in self.columns)
+        headings = " & ".join(rf"\shortstack[l]{{{heading}}}" for heading in broken)
+        notes = tex(" ".join(filter(None, [self._small_print(limit), self.provenance and f"{self.provenance}."])))
+        rows, lines = self.rows(0, limit), []
+        for start in range(0, max(len(rows), 1), LATEX_PAGE):
+            label = rf"\label{{tab:{self.name.replace('_', '-')}}}"
             lines += [
+                r"\begin{table}[htbp]\centering\small",
+                rf"\caption{{{tex(self.title)}, continued}}" if start else rf"\caption{{{tex(self.title)}}}{label}",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{shape}}}",
-                r"\toprule",
-                " & ".join(headings) + r" \\ \midrule",
-                *(" & ".join(map(tex, row)) + r" \\" for row in self.rows(0, limit)),
+                rf"\toprule {headings} \\ \midrule",
+                *(" & ".join(map(tex, row)) + r" \\" for row in rows[start : start + LATEX_PAGE]),
                 r"\bottomrule",
                 r"\end{tabular}}",
+                rf"\par\smallskip\footnotesize {notes}",
+                r"\end{table}",
             ]
-        lines += [rf"\par\smallskip\footnotesize {tex(' '.join(filter(None, notes)))}", r"\end{table}"]
         return "\n".join(lines) + "\n"
 
     def to_html(self, limit: int = 100) -> str:
@@ -161,9 +166,6 @@ class Table:
             opened = (f'<{tag} class="num">' if column.numeric else f"<{tag}>" for column in self.columns)
             return "".join(f"{start}{escape(text)}</{tag}>" for start, text in zip(opened, texts, strict=True))
 
-        notes = [*self.notes, self.empty]
-        if self.frame.height > limit:
-            notes.append(f"The first {limit} of {self.frame.height:,} rows.")
         html = f"<h3>{escape(self.title)}</h3>"
         if self.frame.height:
             html += (
@@ -172,7 +174,7 @@ class Table:
                 + "\n".join(f"<tr>{cells('td', row)}</tr>" for row in self.rows(0, limit))
                 + "</tbody></table></div>"
             )
-        return html + f'<p class="muted">{escape(" ".join(filter(None, notes)))}</p>'
+        return html + f'<p class="muted">{escape(self._small_print(limit))}</p>'
 
     def _repr_html_(self) -> str:
         return (f"<p><strong>{self.provenance}.</strong></p>" if self.provenance else "") + self.to_html(30)
