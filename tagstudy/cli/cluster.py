@@ -1,5 +1,6 @@
 """`tagstudy cluster`"""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,7 +56,7 @@ def command(
 def _shown_progress() -> Iterator[Progress]:
     """A bar for each stage on a terminal, and a line for each in a log."""
     started: dict = {}
-    if not click.get_text_stream("stderr").isatty():
+    if not sys.stderr.isatty():
 
         def log(stage: str, fraction: float) -> None:
             if stage not in started:

@@ -75,7 +75,7 @@ class _Counter:
 
     def _tagged(self, encoded: Encoded) -> sparse.csr_array:
         """Records x vocabulary."""
-        tags = self._tag_of_code.take(encoded.codes)
+        tags = self._tag_of_code.take(encoded.codes, mode="wrap")
         shape = len(encoded.records), self._tags
         tagged = sparse.csr_array((tags >= 0, tags, offsets(encoded.records["tags"])), shape=shape)
         tagged.eliminate_zeros()

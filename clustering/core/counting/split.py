@@ -121,7 +121,7 @@ def _survey(
 
 def _names_by_user(encoded: Encoded, name_of_code: np.ndarray) -> np.ndarray:
     keys = np.repeat(encoded.records["user"].astype(np.uint64) << 32, encoded.records["tags"])
-    keys |= name_of_code.take(encoded.codes)
+    keys |= name_of_code.take(encoded.codes, mode="wrap")
     keys.sort()
     return keys.compress(run_starts(keys)).astype(np.uint32)
 

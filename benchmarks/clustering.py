@@ -1,0 +1,188 @@
+"""`tagstudy cluster FILE --paper --no-report`, as a whole process, against the DuckDB baseline in the same run."""
+
+import argparse
+import json
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+GB = 10**9
+MOMENTS = [f"{method}_second_moment" for method in ("geo", "temporal", "motion")]
+
+
+@dataclass
+class Measured:
+    out: Path
+    seconds: float
+    peak: float  # GB
+    summary: dict[str, Any]
+
+    @property
+    def counting(self) -> float:
+        return sum(self.summary["seconds"].get(stage, 0) for stage in ("read", "vocabulary", "count"))
+
+
+def measure(command: list[Any], out: Path) -> Measured:
+    print(*command, file=sys.stderr)
+    started = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"{command[0]} failed.")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / GB
+    return Measured(out, seconds, peak, json.loads((out / "summary.json").read_text()))
+
+
+class Bench:
+    def __init__(self, flags: argparse.Namespace, work: Path) -> None:
+        self.flags, self.work = flags, work
+
+    def photos(self, rows: int) -> Path:
+        path = (self.flags.cache or self.work) / f"photos-{rows}-{self.flags.seed}.csv"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            unfinished = path.with_suffix(".part")
+            subprocess.run(
+                [sys.executable, self.flags.generator, str(rows), unfinished, str(self.flags.seed)], check=True
+            )
+            unfinished.rename(path)
+        with path.open("rb") as file:  # so that neither side is the one to wait for the disk
+            while file.read(2**24):
+                pass
+        return path
+
+    def ours(self, rows: int, *options: Any, into: Path | None = None) -> Measured:
+        out = into or Path(tempfile.mkdtemp(dir=self.work))
+        program = Path(sys.executable).with_name("tagstudy")
+        return measure([program, "cluster", self.photos(rows), "--out", out, "--paper", "--no-report", *options], out)
+
+    def typical(self, rows: int) -> Measured:
+        """The run of median time. A short run is at the mercy of a hiccup."""
+        runs = sorted((self.ours(rows) for _ in range(self.flags.repeats)), key=lambda run: run.seconds)
+        return runs[len(runs) // 2]
+
+    def baseline(self, rows: int) -> Measured:
+        out = Path(tempfile.mkdtemp(dir=self.work))
+        return measure([sys.executable, self.flags.baseline, "duckdb", self.photos(rows), out], out)
+
+
+def tags_that_differ(ours: Measured, theirs: Measured) -> int:
+    """By text, users or any second moment."""
+    import polars as pl
+
+    one, other = (pl.read_csv(run.out / "tags.csv") for run in (ours, theirs))
+    same = (one["tag"] == other["tag"]) & (one["users"] == other["users"])
+    for column in MOMENTS:
+        same &= (one[column].fill_null(0) - other[column]).abs() < 1e-12
+    return int((~same).sum())
+
+
+def counts_that_differ(ours: Measured, baseline: Path, photos: Path) -> tuple[int, int]:
+    """Compares every entry of the baseline's matrices. Returns how many differ, and how many it has."""
+    import numpy as np
+    from scipy import sparse
+
+    from clustering.core.counts import Counts
+
+    counts = Counts.load(ours.out)
+    _, theirs, together, per_period = runpy.run_path(str(baseline))["count_with_duckdb"](str(photos), 2000)
+    cells = np.array([int(lat - 10) * 80 + int(lon + 130) for lat, lon, _ in counts.cells.rows()])
+    columns = {"geo": cells, "temporal": np.arange(26), "motion": (cells[:, None] * 26 + np.arange(26)).ravel()}
+    differ = int((counts.together.toarray() + np.diag(counts.photos) != together).sum())
+    differ += int((counts.photos_per["temporal"] != per_period).sum())
+    for method, matrix in theirs.items():
+        mine = counts.by_bin[method]
+        differ += (
+            sparse.csr_matrix((mine.data, columns[method][mine.indices], mine.indptr), matrix.shape) != matrix
+        ).nnz
+    return differ, sum(matrix.nnz for matrix in theirs.values()) + int(np.count_nonzero(together)) + len(per_period)
+
+
+def row(name: str, must: str, aim: str, measured: str, holds: bool) -> None:
+    print(f"| {name} | {must} | {aim} | {measured} | {'yes' if holds else 'NO'} |", flush=True)
+
+
+def speed(name: str, must: int, aim: int, theirs: float, ours: float) -> None:
+    row(
+        name,
+        f"{must}x",
+        f"{aim}x",
+        f"{theirs / ours:.1f}x ({ours:.1f} s against {theirs:.1f} s)",
+        theirs >= must * ours,
+    )
+
+
+def run(bench: Bench) -> None:
+    small, medium, large = bench.flags.small, bench.flags.medium, bench.flags.large
+    name = {rows: f"{rows / 1e6:g}M rows" for rows in (small, medium, large)}
+    pairs = {rows: (bench.typical(rows), bench.baseline(rows)) for rows in (small, medium)}
+    ours, theirs = pairs[medium]
+    again = bench.ours(
+        medium, "--clusters", 30, "--seed", 1, "--norm", "l1", into=shutil.copytree(ours.out, bench.work / "again")
+    )
+    wide = bench.ours(medium, "--tags", bench.flags.tags)
+    largest = bench.ours(large) if large else None
+
+    print(
+        f"Generated data, seed {bench.flags.seed}, {os.cpu_count()} cores; tagstudy's median of {bench.flags.repeats}.\n"
+    )
+    print("| | must | aim | measured | must holds |\n|---|---|---|---|---|")
+    speed(f"{name[medium]}, all five methods", 8, 10, theirs.seconds, ours.seconds)
+    speed("reading and counting alone", 3, 5, theirs.summary["count_s"], ours.counting)
+    speed(name[small], 4, 6, pairs[small][1].seconds, pairs[small][0].seconds)
+    differ, entries = counts_that_differ(pairs[small][0], bench.flags.baseline, bench.photos(small))
+    row(f"counts, {name[small]}", "exact", "", f"{differ} of {entries:,} differ", not differ)
+    for rows, (one, other) in pairs.items():
+        differ = tags_that_differ(one, other)
+        row(f"tags, users and second moments, {name[rows]}", "exact", "", f"{differ} tags differ", not differ)
+        ratios = {method: one.summary["inertia"][method] / value for method, value in other.summary["inertia"].items()}
+        shown = ", ".join(f"{method} {ratio:.3f}x" for method, ratio in ratios.items())
+        row(f"k-means inertia, {name[rows]}", "1.01x at most", "under 1x", shown, max(ratios.values()) <= 1.01)
+    row(
+        f"peak memory, {name[medium]}",
+        "2 GB",
+        "",
+        f"{ours.peak:.2f} GB (baseline {theirs.peak:.2f} GB)",
+        ours.peak <= 2,
+    )
+    if largest:
+        growth = largest.seconds / ours.seconds
+        row(f"peak memory, {name[large]}", "6 GB", "", f"{largest.peak:.2f} GB", largest.peak <= 6)
+        most = 1.25 * large / medium
+        shown = f"{growth:.1f}x ({largest.seconds:.1f} s)"
+        row(f"time at {name[large]}, against {name[medium]}", f"{most:g}x at most", "", shown, growth <= most)
+    shown = f"{wide.peak:.2f} GB, {wide.seconds:.1f} s"
+    row(f"{wide.summary['settings']['tags']:,} tags, {name[medium]}", "6 GB", "", shown, wide.peak <= 6)
+    shown = f"{again.seconds:.1f} s; stages: {', '.join(again.summary['seconds'])}"
+    row("second run with another k, seed and norm", "no reading or counting", "", shown, not again.counting)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--baseline", type=Path, default=Path("../shared/bench/baseline.py"))
+    parser.add_argument("--generator", type=Path, default=Path("../shared/bench/make_photos.py"))
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the generated files (80M rows take 11 GB)")
+    parser.add_argument("--seed", type=int, default=2012)
+    parser.add_argument("--small", type=int, default=1_000_000, metavar="ROWS")
+    parser.add_argument("--medium", type=int, default=10_000_000, metavar="ROWS")
+    parser.add_argument("--large", type=int, default=80_000_000, metavar="ROWS", help="0 leaves it out")
+    parser.add_argument("--tags", type=int, default=20_000, help="the size of the large vocabulary")
+    parser.add_argument("--repeats", type=int, default=3)
+    flags = parser.parse_args()
+    for flag in ("baseline", "generator"):
+        if not getattr(flags, flag).exists():
+            sys.exit(f"{getattr(flags, flag)} is missing. Give its path with --{flag}.")
+    with tempfile.TemporaryDirectory() as work:
+        run(Bench(flags, Path(work)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,15 @@
+import numpy as np
+from scipy import sparse
+
+from clustering.core.graphs import inside_edges, strongest_edges
+
+SCORES = sparse.csr_array(np.array([[0, 9, 5, 1], [0, 0, 5, -2], [0, 0, 0, 3], [0, 0, 0, 0.0]]))
+
+
+def test_the_strongest_pairs_stay_with_their_ties_and_never_a_negative_one():
+    assert [strongest_edges(SCORES, share).nnz // 2 for share in (0.05, 1 / 3, 1)] == [1, 3, 5]
+
+
+def test_edges_inside_a_cluster_are_counted_for_each_member():
+    edges, weight = inside_edges(strongest_edges(SCORES, 1), np.array([0, 0, 1, 0]))
+    assert (edges.tolist(), weight.tolist()) == ([2, 1, 0, 1], [10, 9, 0, 1])
