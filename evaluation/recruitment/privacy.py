@@ -16,8 +16,8 @@ def forget_judge(judge: Judge) -> None:
     """They can still be paid: the service's list supplies their id each time, and it is not stored again."""
     theirs = Q(judge=judge)
     if judge.external_id:
-        theirs |= Q(person=judge.external_id, posting__entrance__recruiter=judge.recruiter)
-        followed = judge.study.postings.filter(entrance__recruiter=judge.recruiter, budget__isnull=False)
+        theirs |= Q(person=judge.external_id, posting__entrance__recruiter=judge.entrance.recruiter)
+        followed = judge.study.postings.filter(entrance__recruiter=judge.entrance.recruiter, budget__isnull=False)
         for posting in followed.exclude(wanted=Posting.Wanted.REMOVED):
             change(posting, erased=[*posting.erased, posting.fingerprint(judge.external_id)])
     _blank(Submission.objects.filter(theirs, posting__study=judge.study_id))

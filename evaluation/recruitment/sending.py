@@ -69,6 +69,10 @@ class Sender:
                 self._approve([payment])
 
     def _send(self, payments: Sequence[Payment]) -> None:
+        # One that a person sent back as unpaid may have arrived since.
+        payments = [payment for payment in payments if payment.like_before is None or not self._has_arrived(payment)]
+        if not payments:
+            return
         for payment in payments:
             if payment.like_before is None:
                 change(payment, like_before=self.service.bonuses_like(self._bonus(payment)))
@@ -84,6 +88,7 @@ class Sender:
             for payment, fee in zip(payments, _shares(payments, transfer.fees), strict=True):
                 payment.refresh_from_db(fields=["changed_at"])
                 ledger.move(payment, State.SENDING, fee=fee)
+                payment.submission.payments.filter(state=State.INTENDED).update(like_before=None)
         try:
             transfer.send()
         except Refused as error:

@@ -8,7 +8,7 @@ from django.db.models import Max, Q, QuerySet
 
 from evaluation.judging.rows import change
 from evaluation.judging.standing import confirm_judge, release_judge
-from evaluation.models import Judge
+from evaluation.models import Judge, Judgment
 from evaluation.recruiters import Outcome, service
 from evaluation.recruiters.money import NOTHING, rounded_up
 from evaluation.recruitment import ledger
@@ -32,7 +32,7 @@ def key_of(posting: Posting, listed: service.Submission) -> str:
 
 
 def take_in(posting: Posting, listing: service.Listing, read_at: datetime) -> None:
-    judges = list(_judges(posting).annotate(last_lease=Max("assignments__leased_at")))
+    judges = list(_judges(posting).annotate(last_lease_end=Max("assignments__expires_at")))
     by_person = {judge.external_id: judge for judge in judges if judge.external_id}
     known = {row.key: row for row in posting.submissions.select_related("judge")}
     rewards = {row.submission_id: row for row in ledger.payments_of(posting).filter(kind=Kind.REWARD)}
@@ -49,10 +49,17 @@ def take_in(posting: Posting, listing: service.Listing, read_at: datetime) -> No
         if judge:
             vouched_for.add(judge.pk)
             _follow_judge(posting, row, judge, accounts)
+    holding_places = {
+        *posting.study.assignments.filter(state="leased").values_list("judge_id", flat=True),
+        *Judgment.objects.filter(judge__in=_judges(posting).filter(confirmed=False), status="provisional").values_list(
+            "judge_id", flat=True
+        ),
+    }
     for judge in judges:
         here = judge.context.get("posting") == posting.reference
         if here and judge.pk not in vouched_for and _has_gone(posting, judge, listing, read_at):
-            if not judge.released:
+            # Someone back after a return holds nothing yet, and must be left free to begin.
+            if not judge.released and judge.pk in holding_places:
                 release_judge(judge)
             accounts.owe(judge)
 
@@ -112,7 +119,7 @@ class _Accounts:
 
 
 def _judges(posting: Posting) -> QuerySet[Judge]:
-    return posting.study.judges.filter(recruiter=posting.entrance.recruiter)
+    return posting.study.judges.filter(issuer=posting.entrance.issuer)
 
 
 def _store(posting: Posting, listed: service.Submission) -> Submission:
@@ -177,6 +184,8 @@ def _follow_judge(posting: Posting, row: Submission, judge: Judge, accounts: _Ac
 
 def _has_gone(posting: Posting, judge: Judge, listing: service.Listing, read_at: datetime) -> bool:
     """MTurk names nobody who left, and no service lists a made-up id: both show only by their absence."""
-    last_seen = max(judge.joined_at, getattr(judge, "last_lease", None) or judge.joined_at)
+    lease_end, last_seen = getattr(judge, "last_lease_end", None), judge.joined_at
+    if lease_end:
+        last_seen = max(last_seen, lease_end - timedelta(minutes=posting.study.protocol.lease_minutes))
     allowed = timedelta(minutes=posting.allowed_minutes if listing.at_work else 0)
     return last_seen + allowed + GRACE < read_at

@@ -1,0 +1,1 @@
+from tests.support.recruiting import fake_server, fakes  # noqa: F401

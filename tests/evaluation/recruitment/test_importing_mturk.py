@@ -1,0 +1,65 @@
+import pytest
+
+from clustering.core.errors import InputError
+from evaluation.recruiters.batch_results import BatchMapping
+from evaluation.recruitment.importing import import_batch_results
+from tests.support.judging import check_books, make_study
+
+HEADER = ["WorkerId", "AssignmentStatus", "WorkTimeInSeconds", "Input.tags1", "Input.tags2", "Answer.q1", "Answer.q2"]
+ROWS = [
+    ["A1", "Approved", "30", "tag0, word0", "motion:1", "specific", "None"],
+    ["A2", "Submitted", "20", "Word0 tag0", "tag1|word1", "general", ""],
+    ["A3", "Rejected", "2", "tag0, word0", "motion:1", "none", "none"],
+]
+MAPPING = BatchMapping(columns=["Input.tags* = Answer.q*"])
+
+
+@pytest.fixture
+def study(db):
+    return make_study()
+
+
+@pytest.fixture
+def results(tmp_path):
+    def write(header=HEADER, rows=ROWS):
+        """As MTurk does: all quoted, CRLF, and two more names in the header than any row has fields."""
+        lines = [",".join(f'"{cell}"' for cell in line) for line in ([*header, "Approve", "Reject"], *rows)]
+        (path := tmp_path / "Batch_1_batch_results.csv").write_bytes("\r\n".join(lines).encode())
+        return path
+
+    return write
+
+
+def votes(study):
+    return sorted(study.judgments.values_list("judge__external_id", "item__cluster__name", "choice", "seconds"))
+
+
+def test_mapped_columns_become_votes_once(study, results):
+    assert import_batch_results(study, results(), MAPPING) == {"counted": 3, "rejected": 1}
+    assert votes(study) == [("A1", "0", "specific", 15), ("A1", "1", "none", 15), ("A2", "0", "general", 20)]
+    assert import_batch_results(study, results(), MAPPING) == {"duplicate": 3, "rejected": 1}
+    check_books(study)
+
+
+def test_radio_buttons_saved_as_a_column_each(study, results):
+    header = ["WorkerId", "Input.tags", "Answer.q.City", "Answer.q.Kind", "Answer.q.No"]
+    mapping = BatchMapping(columns=["input.tags=answer.q"], specific="city", general="kind", none="no")
+    import_batch_results(study, results(header, [["A1", "motion:0", "false", "true", "false"]]), mapping)
+    assert votes(study) == [("A1", "0", "general", None)]
+
+
+@pytest.mark.parametrize(
+    ("change", "last_row", "message"),
+    [
+        ({"columns": []}, None, r"Batch_1.*no columns are mapped.*Input\.tags2.*Answer\.q2"),
+        ({"columns": ["Input.x = Answer.q1"]}, None, r"no column .Input\.x"),
+        ({"columns": ["Input.tags1 Answer.q1"]}, None, "cannot be read"),
+        ({"arm": "visual"}, None, "no geo question in a visual arm"),
+        ({}, ["A4", "Approved", "9", "motion:0", "", "maybe", ""], "line 5.*maybe"),
+        ({}, ["A4", "Approved", "9", "other tags", "", "none", ""], "line 5.*names no geo items"),
+    ],
+)
+def test_a_file_that_does_not_fit_stores_nothing(study, results, change, last_row, message):
+    with pytest.raises(InputError, match=message):
+        import_batch_results(study, results(rows=[*ROWS, last_row or ROWS[0]]), MAPPING.model_copy(update=change))
+    assert not study.judgments.exists()
