@@ -33,7 +33,7 @@ def cluster(visit: Visit, method: str, cluster: int) -> HttpResponse:
         **subject,
         name=METHOD_NAMES[method],
         last=clustering.summary["clusters"][method],
-        leading=members["tag"].head(5).to_list(),
+        leading=members["tag"].head(10).to_list(),
         statistics={name: rows[key][0] for key, name in STATISTICS.items() if key in rows and rows[key].count()},
         figures=figures,
         map=map_plate(visit, "cluster-map", "Map", caption, plays=True, **subject),

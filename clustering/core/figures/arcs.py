@@ -9,10 +9,11 @@ from matplotlib.colors import to_rgba_array
 
 from clustering.core.figures.drawing import COLUMN_INCHES
 from clustering.core.figures.ground import new_page
-from clustering.core.figures.labels import add_label
-from clustering.core.figures.style import BLUE, FONT_SIZE, INK, MUTED, SMALL_FONT_SIZE, Panel, plain_text
+from clustering.core.figures.labels import add_label, fitted, width
+from clustering.core.figures.style import BLUE, FONT_SIZE, INK, MUTED, SMALL_FONT_SIZE, Panel
 
 SPINE = 1.85  # Inches from the left edge to the dots.
+LABEL_POINTS = 112
 ROW = 0.21
 
 
@@ -48,7 +49,5 @@ def draw_arcs(page: Axes, tags: list[str], users: np.ndarray, together: np.ndarr
     dots.set(facecolor=INK, edgecolor="white", linewidth=0.5, zorder=3)
     page.add_collection(dots, autolim=False)
     for tag, level in zip(tags, y, strict=True):
-        # Characters of most other scripts are wider.
-        label = plain_text(tag, 28 if tag.isascii() else 13)
-        size = FONT_SIZE * min(1, 23 / len(label))
-        add_label(page, SPINE + 0.12, level, label, size)
+        size = float(np.clip(LABEL_POINTS / max(width(tag[:80]), 1), SMALL_FONT_SIZE, FONT_SIZE))
+        add_label(page, SPINE + 0.12, level, fitted(tag, (LABEL_POINTS + 1) / size), size)

@@ -10,7 +10,8 @@ from matplotlib.patches import Patch
 from clustering.core.errors import InputError
 from clustering.core.figures.drawing import COLUMN_INCHES, LIVE, Drawing, Stage
 from clustering.core.figures.ground import new_page
-from clustering.core.figures.style import BLUE, GRID, INK, MUTED, PALETTE, Panel, method_name, plain_text, tidy
+from clustering.core.figures.labels import fitted, width
+from clustering.core.figures.style import BLUE, GRID, INK, MUTED, PALETTE, Panel, method_name, tidy
 
 TOP = 10
 SHEET = 4
@@ -23,23 +24,18 @@ LOOKS = {
 }
 
 
-def _tag_lines(tags: Sequence[str], width: int) -> str:
-    """As many leading tags as fit on two lines."""
+def _tag_lines(tags: Sequence[str], room: float) -> str:
+    """As many leading tags as fit on two lines of `room` font sizes."""
     lines: list[list[str]] = [[]]
     for tag in tags[:TOP]:
-        label = plain_text(tag, width // 2 if tag.isascii() else width // 4)
-        line = ", ".join([*lines[-1], label])
-        if len(line.encode()) > width and lines[-1]:  # Bytes stand in for width: other scripts are wider.
+        label = fitted(tag, room / 2)
+        if width(", ".join([*lines[-1], label])) > room:
             if len(lines) == 2:
                 break
             lines.append([])
-        lines[-1].append(label)
-    # The marks keep right-to-left tags in rank order.
-    return ",\n".join("\u200e" * (not line.isascii()) + line for line in map(_joined, lines))
-
-
-def _joined(labels: list[str]) -> str:
-    return ", ".join(label if label.isascii() else f"{label}\u200e" for label in labels)
+        # Left-to-right marks keep tags in scripts such as Arabic in rank order.
+        lines[-1].append(label if label.isascii() else f"\u200e{label}\u200e")
+    return ",\n".join(", ".join(line) for line in lines)
 
 
 def _labelled(clusters: pl.DataFrame, relevant: Mapping[int, bool]) -> pl.DataFrame:
@@ -78,7 +74,7 @@ def top_clusters(clusters: pl.DataFrame, method: str, relevant: Mapping[int, boo
         for row, cluster in enumerate(top.iter_rows(named=True)):
             level = 3.65 - 0.34 * row
             page.text(0.3, level, str(cluster["cluster"]), size=8, color=MUTED, ha="right", va="center")
-            page.text(0.42, level, _tag_lines(cluster["tags"], 84), size=7.5, color=INK, va="center")
+            page.text(0.42, level, _tag_lines(cluster["tags"], 46), size=7.5, color=INK, va="center")
             bars.barh(row, cluster[measure] or 0, height=0.55, linewidth=0.6, **LOOKS[cluster["relevant"]][1])
         bars.containers.clear()  # The stage outlives these bars.
         bars.set_xlim(0, (top[measure].fill_null(0).to_numpy().max() or 1) * 1.05)
@@ -130,7 +126,7 @@ def sheet(clusters: pl.DataFrame, drawings: list[Drawing]) -> Drawing:
             moment = "" if cluster["second_moment"] is None else f", second moment {cluster['second_moment']:.3f}"
             title = f"{method_name(cluster['method'])} {cluster['cluster']}{moment}"
             caption.text(0.05, 0.3, title, size=8, weight="bold", color=INK)
-            caption.text(0.05, 0.25, _tag_lines(cluster["tags"], 62), size=7, color=INK, va="top")
+            caption.text(0.05, 0.25, _tag_lines(cluster["tags"], 35), size=7, color=INK, va="top")
             drawing.marks(*own)
 
     return Drawing(SheetStage(tuple(drawing.stage for drawing in drawings)), marks, lambda: _table(clusters))

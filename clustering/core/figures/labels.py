@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import Literal
+from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +17,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Transform
 
 from clustering.core.figures.fonts import BASE_FAMILY
-from clustering.core.figures.style import INK
+from clustering.core.figures.style import INK, plain_text
 
 Alignment = Literal["left", "center", "right"]
 HALF_HEIGHT = 0.36  # Of the font size: from the baseline to the middle of a digit.
@@ -31,6 +32,22 @@ def _glyph(character: str) -> tuple[np.ndarray, np.ndarray, float]:
     face.set_size(font.get_size(), 72)
     advance = face.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536
     return np.reshape(points, (-1, 2)) / font.get_size(), np.array(codes, np.uint8), advance / font.get_size()
+
+
+def width(text: str) -> float:
+    """About how wide the text is at a font size of 1."""
+    return sum(
+        _glyph(letter)[2] if " " <= letter <= "~" else 1 if east_asian_width(letter) in "WF" else 0.68
+        for letter in text
+    )
+
+
+def fitted(tag: str, room: float) -> str:
+    """A tag as a label, cut short to fit `room` font sizes."""
+    limit = min(len(tag), 80)
+    while limit > 1 and width(tag[:limit]) > room:
+        limit -= 1
+    return plain_text(tag, limit)
 
 
 class Label(Text):

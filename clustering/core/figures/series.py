@@ -107,7 +107,10 @@ def _fit(axes: Axes, values: np.ndarray) -> None:
 def number_values(axes: Axes) -> None:
     """Numbers and rules for a value axis, once its marks are drawn."""
     top, side = axes.get_ylim()[1], axes.get_yaxis_transform()
-    values = [value for value in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top) if 0 <= value <= top]
+    tall = axes.bbox.height > 1.5 * axes.figure.dpi
+    values = [
+        value for value in MaxNLocator(6 if tall else 4, steps=[1, 2, 5, 10]).tick_values(0, top) if 0 <= value <= top
+    ]
     rules = [[(0, value), (1, value)] for value in values[1:]]
     axes.add_collection(LineCollection(rules, colors=GRID, linewidths=0.5, transform=side, zorder=0), autolim=False)
     for value in values:

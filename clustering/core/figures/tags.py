@@ -7,16 +7,17 @@ from matplotlib.axes import Axes
 
 from clustering.core.counts import Counts
 from clustering.core.figures.drawing import Drawing
+from clustering.core.figures.labels import fitted
 from clustering.core.figures.members import heat
 from clustering.core.figures.series import SeriesStage, draw_bars, draw_compared, number_values, shade_gaps
-from clustering.core.figures.style import MUTED, plain_text
+from clustering.core.figures.style import MUTED
 from clustering.core.figures.subject import Subject, series_table
 from clustering.core.periods import PERIODS
 from clustering.core.vectors import corrected, covered, vectors
 
 
 def _label(tag: str) -> str:
-    return plain_text(tag, 24 if tag.isascii() else 12)
+    return fitted(tag, 13)
 
 
 def _headroom(tags: Sequence[str]) -> float:

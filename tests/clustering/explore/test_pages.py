@@ -96,7 +96,7 @@ def test_a_tag_page_lists_neighbours_by_each_method_with_links_that_work(run, ge
     page = get(run, "tags/", tag=" PALM ")
     nearest = {method["method"]: {tag for tag, _ in method["rows"][:2]} for method in page.context["neighbours"]}
     assert nearest == {method: {"東京", "a/b&c=d"} for method in run.result().methods}
-    link = re.search('href="([^"]+)"><bdi>a/b', page.text)[1]
+    link = re.search('href="([^"]+)" title="a/b', page.text)[1]
     assert get(run, f"tags/{link}").context["tag"]["tag"] == "a/b&c=d"
 
 

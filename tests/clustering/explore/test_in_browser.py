@@ -1,0 +1,80 @@
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import PHONE, axe_violations, overflows
+from tests.support.figures import themed_records
+
+WAIT = 30_000
+
+
+@pytest.fixture
+def run_url(site, page, tmp_path):
+    themed_records().write_parquet(tmp_path / "records.parquet")
+    site.add_user()
+    site.python(f"""
+        from clustering.core.settings import RunSettings
+        from clustering.datasets import create_dataset
+        from clustering.runs import start_run
+        dataset = create_dataset("Themes", [{str(tmp_path / "records.parquet")!r}], None)
+        start_run(dataset, RunSettings(clusters=4), None)
+    """)
+    site.sign_in(page)
+    page.goto(f"{site.url}/runs/1/progress/")
+    page.wait_for_url(re.compile("/clusters/"), timeout=120_000)
+    return page.url.removesuffix("clusters/")
+
+
+def test_exploring_by_hand(run_url, page, browser):
+    problems = []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
+
+    page.get_by_role("searchbox").press_sequentially("prarie")
+    expect(page.locator(".matches a")).to_have_text(re.compile("prairie"), timeout=WAIT)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("prairie", timeout=WAIT)
+
+    picture = page.locator(".map-frame > img")
+
+    def view_after(action):
+        before = picture.get_attribute("src")
+        action()
+        expect(picture).not_to_have_attribute("src", before, timeout=WAIT)
+        return [float(edge) for edge in parse_qs(urlsplit(picture.get_attribute("src")).query)["view"][0].split(",")]
+
+    def drag_half_way_left():
+        box = page.locator(".map-pane").bounding_box()
+        page.mouse.move(box["x"] + box["width"] * 0.75, box["y"] + 50)
+        page.mouse.down()
+        page.mouse.move(box["x"] + box["width"] * 0.25, box["y"] + 50, steps=4)
+        page.mouse.up()
+
+    south, north, west, east = view_after(page.get_by_role("button", name="Zoom in").click)
+    half = (east - west) / 2
+    assert view_after(drag_half_way_left) == pytest.approx([south, north, west + half, east + half], abs=0.2)
+    assert view_after(lambda: page.locator(".map-pane").press("ArrowUp"))[0] > south
+    assert "view=" in page.get_by_label("PDF of Where").get_attribute("href")
+
+    page.get_by_role("button", name="Play the year").click()
+    expect(picture).to_have_attribute("src", re.compile(r"period=[3-9]"), timeout=WAIT)
+    page.get_by_role("button", name="Pause").click()
+
+    page.get_by_role("searchbox").fill("<img")
+    page.locator(".matches a").click()
+    expect(page.locator("h1")).to_have_text("prairie, <img src=x>", timeout=WAIT)
+
+    page.set_viewport_size(PHONE)
+    for path in ["clusters/", "clusters/motion/1/", "tags/?tag=fog", "tags/?tag=fog&tag=palm", "suggest/", "data/"]:
+        page.goto(run_url + path)
+        assert (axe_violations(page), overflows(page)) == ([], False), path
+    assert not problems
+
+    plain = browser.new_context(java_script_enabled=False, storage_state=page.context.storage_state()).new_page()
+    plain.goto(f"{run_url}tags/?tag=fog")
+    plain.get_by_role("button", name="Zoom in").click()
+    expect(plain.locator(".map-frame > img")).to_have_attribute("src", re.compile("view=.*tag=fog"), timeout=WAIT)
