@@ -131,9 +131,7 @@ def run(bench: Bench) -> None:
     wide = bench.ours(medium, "--tags", bench.flags.tags)
     largest = bench.ours(large) if large else None
 
-    print(
-        f"Generated data, seed {bench.flags.seed}, {os.cpu_count()} cores; tagstudy's median of {bench.flags.repeats}.\n"
-    )
+    print(f"Generated data, seed {bench.flags.seed}, {os.cpu_count()} cores; our median of {bench.flags.repeats}.\n")
     print("| | must | aim | measured | must holds |\n|---|---|---|---|---|")
     speed(f"{name[medium]}, all five methods", 8, 10, theirs.seconds, ours.seconds)
     speed("reading and counting alone", 3, 5, theirs.summary["count_s"], ours.counting)

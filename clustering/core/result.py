@@ -99,7 +99,7 @@ class Clustering:
     def suggester(self) -> "Suggester":
         from clustering.core.suggest import Suggester
 
-        return Suggester(self.counts, self.settings)
+        return Suggester(self.counts)
 
     def suggest(
         self,

@@ -57,5 +57,5 @@ def test_equal_area_cells_get_equal_shares_of_points_spread_over_the_sphere():
 
 @pytest.mark.parametrize("text", ["10,70", "-130,-50,10,70", "70,10,0,5", "1,2,3,3", "nan,1,2,3", "1,2,3,inf"])
 def test_a_region_that_is_no_box_is_refused(text):
-    with pytest.raises(ValueError, match="south|west"):
+    with pytest.raises(ValueError, match=r"south|west"):
         Region.parse(text)
