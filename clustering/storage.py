@@ -24,7 +24,7 @@ KEEP_COPIES_SECONDS = 24 * 3600
 
 
 class ScratchFile(UploadedFile):
-    """A file that local storage may move into place rather than copy."""
+    """A file that is stored by its path: local storage moves it into place rather than copy it."""
 
     def __init__(self, path: Path, name: str | None = None) -> None:
         super().__init__(None, name or path.name)
@@ -35,24 +35,22 @@ class ScratchFile(UploadedFile):
         return str(self.path)
 
     def close(self) -> None:
-        """It is open only while `store_file` runs."""
+        """It is never open."""
 
 
 def new_folder_name(kind: str) -> str:
     return f"{kind}/{uuid.uuid4().hex}"
 
 
-def store_file(name: str, file: File) -> str:
+def store_file(name: str, file: File) -> None:
     """Save a file so that it outlasts a power cut, as the row that will point to it does."""
-    if isinstance(file, ScratchFile):
-        with file.path.open("rb") as file.file:
-            name = default_storage.save(name, file)
-    else:
-        name = default_storage.save(name, file)
     if _is_local():
-        with default_storage.open(name) as stored:
+        with default_storage.open(default_storage.save(name, file)) as stored:
             os.fsync(stored.fileno())
-    return name
+    elif isinstance(file, ScratchFile):
+        _bucket().upload_file(str(file.path), name)  # by path: given an open file, boto3 holds 120 MB of it in memory
+    else:
+        default_storage.save(name, file)
 
 
 def store_folder(scratch: Path, folder: str) -> None:
@@ -99,8 +97,7 @@ def bring(folder: str, target: Path) -> None:
         if _is_local():
             (target / name).symlink_to(default_storage.path(f"{folder}/{name}"))
         else:
-            source: Any = default_storage.open(f"{folder}/{name}")
-            source.obj.download_file(str(target / name))  # reading `source` would first spool it to a third place
+            _bucket().download_file(f"{folder}/{name}", str(target / name))
 
 
 def _fetch(folder: str, copy: Path) -> None:
@@ -167,6 +164,10 @@ def _seconds_untouched(path: Path) -> float:
 
 def _is_local() -> bool:
     return isinstance(default_storage, FileSystemStorage)
+
+
+def _bucket() -> Any:
+    return default_storage.bucket  # type: ignore[attr-defined]
 
 
 def _scratch_root() -> Path:

@@ -11,7 +11,7 @@ from ninja.openapi.schema import OpenAPISchema
 
 from clustering.core.errors import InputError
 from tagstudy.accounts.access import public
-from tagstudy.api import datasets, runs
+from tagstudy.api import datasets, drafts, judges, recruiting, results, runs, sharing, studies
 from tagstudy.api.common import Refusal, Token
 
 DESCRIPTION = """All that a researcher does on the pages. Make a token on your account page, and send it as
@@ -38,7 +38,7 @@ class Docs(Swagger):
 
 
 api = Api(title="tagstudy", version="1", description=DESCRIPTION, auth=Token(), docs=Docs(), urls_namespace="api")
-for part in (datasets, runs):
+for part in (datasets, runs, studies, drafts, judges, recruiting, results, sharing):
     api.add_router("", part.router)
 
 

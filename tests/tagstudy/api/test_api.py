@@ -109,9 +109,14 @@ BODIES = {
     "add_item": {"kind": "example", "question": "geo", "tags": ["x"], "expected": ["none"]},
     "open_link": {"to": "anyone"},
     "make_personal_links": {"labels": ["x"]},
+    "steer_posting": {"action": "pause"},
+    "add_places": {"places": 9},
+    "decide_payments": {"action": "cancel", "payments": [1]},
+    "give_bonus": {"submissions": [1], "amount": "1.00", "reason": "Thanks", "key": "k"},
+    "set_cap": {"cap": "5.00"},
     "share": {"person": "viewer", "level": "editor"},
 }
-FOR_EDITORS_TO_READ = {"list_identities", "list_links"}
+FOR_EDITORS_TO_READ = {"list_identities", "list_links", "get_posting"}
 FOR_VIEWERS_TO_POST = {"clone_study"}
 
 

@@ -1,6 +1,7 @@
 """Generated requests, valid and not, for every operation. Each is undone, so that the next finds the home as it was."""
 
 import os
+import re
 from collections import Counter
 
 import pytest
@@ -55,7 +56,9 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(researc
 
         request()
 
-    for operation in operations():
+    # Generated terms for a paid service could choose its real host. Those operations share their code with the others.
+    offline = [operation for operation in operations() if not re.search("/recruit/(mturk|prolific)/", operation[1])]
+    for operation in offline:
         for mode in schemathesis.GenerationMode:
             try:
                 exercise(*operation, mode)
@@ -64,4 +67,4 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(researc
             except (Exception, schemathesis.errors.FailureGroup) as failure:
                 failures.append(f"{operation[:2]}: {failure!r} {getattr(failure, 'message', '')}")
     assert not failures, "\n".join(failures)
-    assert len(+succeeded) > 0.7 * len(operations()), "most operations must get past their checks"
+    assert len(+succeeded) > 0.7 * len(offline), "most operations must get past their checks"
