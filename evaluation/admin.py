@@ -7,8 +7,6 @@ from django.db.models import OuterRef, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 
 from evaluation.models import Judge, Judgment, Panel, Study
-from evaluation.studies.views.analysis import Asked
-from evaluation.studies.views.results import SUMMARY
 
 
 class ReadOnly(admin.ModelAdmin):
@@ -47,6 +45,10 @@ class StudyAdmin(ReadOnly):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
+        # Every command loads the admin, and few need the statistics.
+        from evaluation.studies.views.analysis import Asked
+        from evaluation.studies.views.results import SUMMARY
+
         asked = Asked.of(request, context["original"])
         context |= asked.context | {"sections": [asked.section(*section) for section in SUMMARY]}
         return super().render_change_form(request, context, *args, **kwargs)

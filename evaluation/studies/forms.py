@@ -27,6 +27,20 @@ CLUSTERS_HELP = "A table with a row per member: method, cluster, rank, tag and, 
 EXTRA_COUNTS = ("worked_examples", "practice_items", "checks_per_batch", "repeats_per_batch")
 
 
+def read_uploaded_clusters(upload: UploadedFile, options: TableOptions) -> dict[str, pl.DataFrame]:
+    """The clusters under the file's name, as `create_study` takes them."""
+    name = Path(str(upload.name)).name
+    if (upload.size or 0) > LARGEST_UPLOAD:
+        raise InputError(f"{name}: a file of clusters may have {LARGEST_UPLOAD >> 20} MB at most. Keep fewer tags.")
+    with scratch_folder() as scratch:
+        path = scratch / name[-60:]
+        path.write_bytes(upload.read())
+        try:
+            return {name: read_clusters(path, options)}
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None
+
+
 class GroupedForm(SettingsForm):
     """Folds fields away under the headings of `folded`, so that a newcomer meets only the first few."""
 
@@ -76,7 +90,7 @@ class ProtocolForm(GroupedForm):
         return [] if set(chosen) == set(self.methods) else chosen
 
 
-class ExtraCountsForm(SettingsForm):
+class ExtraCountsForm(GroupedForm):
     model = Protocol
     exclude = [name for name in Protocol.model_fields if name not in EXTRA_COUNTS]
 
@@ -91,25 +105,13 @@ class ClustersForm(GroupedForm):
     clusters = forms.FileField(label="File of clusters", help_text=CLUSTERS_HELP)
 
     def read_clusters(self) -> dict[str, pl.DataFrame]:
-        """The uploaded clusters, if there are any, under the file's name."""
-        upload: UploadedFile | None = self.cleaned_data["clusters"]
-        if not upload:
-            return {}
-        name = Path(str(upload.name)).name
-        if (upload.size or 0) > LARGEST_UPLOAD:
-            raise InputError(f"{name}: a file of clusters may have {LARGEST_UPLOAD >> 20} MB at most. Keep fewer tags.")
-        with scratch_folder() as scratch:
-            path = scratch / name[-60:]
-            path.write_bytes(upload.read())
-            try:
-                return {name: read_clusters(path, self.settings)}
-            except InputError as error:
-                raise InputError(str(error).replace(str(path), name)) from None
+        upload = self.cleaned_data["clusters"]
+        return read_uploaded_clusters(upload, self.settings) if upload else {}
 
 
 class RunField(forms.ModelChoiceField):
     def label_from_instance(self, run: Any) -> str:
-        return f"{run.dataset.name}: {run.name}"
+        return run.name if run.dataset.name in run.name else f"{run.name} ({run.dataset.name})"
 
 
 class NewStudyForm(ClustersForm):

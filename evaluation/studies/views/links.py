@@ -35,7 +35,7 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "shared": shared,
         "page": page,
-        "address": absolute_url("", request),
+        "address": absolute_url("/", request).removesuffix("/"),
         "names": request.POST.get("names", ""),
     }
     return study_page(request, study, "links", "links", public=settings.PUBLIC_URL, **context)

@@ -51,8 +51,10 @@ def _galleries(asked: Asked) -> list[tuple[str, str]]:
     items = asked.evaluation.clusters_judged.drop_nulls("relevant").filter(pl.col("method").is_in(own))
     for (question, method, arm), group in sorted(items.group_by("question", "method", "arm"), key=lambda pair: pair[0]):
         marks = {name: ",".join(group.filter(relevant=label)["cluster"]) for name, label in (("yes", 1), ("no", 0))}
-        label = f"{arm.capitalize()} arm, {question} question{', simulated judges' * study.simulated}"
-        query = urlencode({"method": method, **marks, "label": label}, safe=",")
+        label = f"{arm.capitalize()} arm, {question} question"
+        query = urlencode(
+            {"method": method, **marks, "label": label} | ({"simulated": "1"} if study.simulated else {}), safe=","
+        )
         url = f"{reverse('explore:judged', args=[study.run_id])}?{query}"
         links.append((f"{method.replace('_', ' ')} clusters: {question} question, {arm} arm", url))
     return links

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.stopping_live import compare_rules
+from benchmarks.stopping_live import compare_rules, simulated_answers
 from clustering.core.errors import InputError
 from evaluation.studies.drafting import launch
 from evaluation.studies.results import evaluate_study
@@ -29,8 +29,8 @@ def test_they_can_stop_early_and_never_mix_with_people():
 
 
 def test_stopping_saves_votes_through_the_real_judging_pages():
-    full, exact, predictive = compare_rules(text_draft(count=40, judges=20, batch_size=20), at_once=2, seed=0)
-    assert full["votes"] == 800 and None not in full["labels"].values()
+    full, exact, predictive = compare_rules(text_draft(count=25, judges=20), simulated_answers(0), at_once=2)
+    assert full["votes"] == 500 and None not in full["labels"].values()
     assert exact["same"] == 1 and exact["saving"] > 1.2
     assert predictive["same"] >= 0.95 and predictive["saving"] > exact["saving"]
     shown = evaluate_study(predictive["study"]).table("stopping").frame

@@ -81,7 +81,8 @@ def test_links_are_made_and_turned_off(researcher_client, researcher):
     ann, bo, local = study.entrances.filter(active=True)
     assert (ann.label, ann.personal, local.recruiter) == ("Ann", True, "local")
     join(ann)
-    assert "0 batches sent" in researcher_client.get(url).text
+    page = researcher_client.get(url).text
+    assert "0 batches sent" in page and f">http://testserver{bo.path}<" in page and shared.path not in page
     listed = researcher_client.get(reverse("studies:personal_links", args=[study.pk])).text
     assert f"'=Bo,http://testserver{bo.path}" in listed
     researcher_client.post(url, {"open": "link"})
