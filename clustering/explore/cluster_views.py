@@ -30,7 +30,8 @@ def cluster(visit: Visit, method: str, cluster: int) -> HttpResponse:
         caption = "The centroid, summed over the year or in one period."
     return visit.render(
         "cluster",
-        **subject,
+        method=method,
+        cluster=cluster,
         name=METHOD_NAMES[method],
         last=clustering.summary["clusters"][method],
         leading=members["tag"].head(10).to_list(),

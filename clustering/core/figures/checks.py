@@ -12,7 +12,15 @@ from clustering.core.errors import InputError
 from clustering.core.figures.drawing import LIVE, Drawing
 from clustering.core.figures.listing import STATISTICS
 from clustering.core.figures.series import DASHES
-from clustering.core.figures.style import METHOD_COLOURS, MUTED, PALETTE, SMALL_FONT_SIZE, Panel, method_name, tidy
+from clustering.core.figures.style import (
+    METHOD_COLOURS,
+    MUTED,
+    PALETTE,
+    Panel,
+    key_above,
+    method_name,
+    tidy,
+)
 
 
 @dataclass(frozen=True)
@@ -33,8 +41,8 @@ class PlotStage:
 
 
 def _key(axes: Axes) -> None:
-    place = {"loc": "lower left", "bbox_to_anchor": (-0.1, 1), "borderaxespad": 0.1}
-    axes.legend(ncols=3, fontsize=SMALL_FONT_SIZE, frameon=False, columnspacing=1, **place)
+    named = [line for line in axes.lines if not str(line.get_label()).startswith("_")]
+    key_above(axes, named, [str(line.get_label()) for line in named], 3)
 
 
 def _choice(table: pl.DataFrame, stage: PlotStage, across: str, up: str, bar: float, bar_name: str) -> Drawing:
@@ -57,14 +65,14 @@ def cluster_choice(table: pl.DataFrame | None) -> Drawing:
     if table is None:
         raise InputError("This run did not choose its number of clusters. Run it again with Clusters left empty.")
     stage = PlotStage("Clusters (k); a dot marks the choice", "Mean silhouette")
-    return _choice(table, stage, "clusters", "silhouette", CLEAR_SILHOUETTE, "Least to count as clear")
+    return _choice(table, stage, "clusters", "silhouette", CLEAR_SILHOUETTE, "Clear above")
 
 
 def tag_choice(table: pl.DataFrame | None) -> Drawing:
     if table is None:
         raise InputError("This run did not choose its vocabulary size. Run it again with --choose-tags.")
     stage = PlotStage("Tags kept, by most users; a dot marks the choice", "Agreement between halves")
-    return _choice(table, stage, "tags", "agreement", RELIABLE, "Least to keep")
+    return _choice(table, stage, "tags", "agreement", RELIABLE, "Kept above")
 
 
 def stability(clusters: pl.DataFrame) -> Drawing:

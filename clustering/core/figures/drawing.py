@@ -25,11 +25,13 @@ COLUMN_INCHES = (3.6, 2.4)  # One column of a paper, and 100 CSS pixels an inch 
 PICTURE_DPI = round(PICTURE_SIZE[0] / COLUMN_INCHES[0])
 THUMBNAIL_DPI = 180
 DOWNLOAD_TYPES = {**MEDIA_TYPES, "csv": "text/csv; charset=utf-8"}
-LIVE = "live"  # The gid of a part of a stage, such as a value axis, that the marks change.
+LIVE = "live"  # The gid of a part of a stage, such as a value axis, that the marks change or must not cover.
 
 
 class Stage(Protocol):
     """Hashable, and equal to another when both draw the same."""
+
+    def __hash__(self) -> int: ...
 
     @property
     def inches(self) -> tuple[float, float]: ...
@@ -43,6 +45,7 @@ class Drawing:
     marks: Callable[..., None]  # Takes the stage's axes.
     table: Callable[[], pl.DataFrame]  # The numbers behind the marks.
     note: str = ""
+    colours: int = 128  # In a picture. Fewer make a smaller file; a colour scale needs all 256.
 
     def figure(self) -> TagFigure:
         figure = new_figure(*self.stage.inches, layout="none")
@@ -52,7 +55,8 @@ class Drawing:
 
     def picture(self, dpi: int = PICTURE_DPI) -> bytes:
         """A small PNG for screens, with no metadata."""
-        image = _backdrop(self.stage, self.note, dpi).image_with(self.marks).quantize(128, Image.Quantize.FASTOCTREE)
+        image = _backdrop(self.stage, self.note, dpi).image_with(self.marks)
+        image = image.quantize(self.colours, Image.Quantize.FASTOCTREE)
         # Quantising averages white with its neighbours, which would show as a grey box on a page.
         palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
         palette[palette.min(axis=1) >= 250] = 255
@@ -91,7 +95,7 @@ class _Backdrop:
         return [artist for parent in parents for artist in parent.get_children()]
 
     def _marks(self) -> list[Artist]:
-        return sorted((artist for artist in self._artists() if artist not in self.fixed), key=Artist.get_zorder)
+        return [artist for artist in self._artists() if artist not in self.fixed]
 
     def image_with(self, marks: Callable[..., None]) -> Image.Image:
         with self.lock:
@@ -99,7 +103,7 @@ class _Backdrop:
             try:
                 marks(*self.axes)
                 self.figure.fit_fonts([label for artist in self._marks() for label in artist.findobj(Text)])
-                for artist in (*self.live, *self._marks()):
+                for artist in sorted((*self.live, *self._marks()), key=Artist.get_zorder):
                     self.figure.draw_artist(artist)
             finally:
                 for artist in self._marks():

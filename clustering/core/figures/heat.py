@@ -18,9 +18,10 @@ from clustering.core.figures.view import View
 
 # Darker is more, in grey too. The palest end is cut off, since it would vanish on land.
 HEAT = ListedColormap(colormaps["inferno_r"](np.linspace(0.12, 0.92, 48)))
-MAP_BOX = (0.42, 0.5, 3.12, 2.08)  # Left, bottom, width and height in inches.
-KEY_BOX = (1.75, 0.18, 1.6, 0.08)
+MAP_BOX = (0.42, 0.68, 3.1, 2.08)  # Left, bottom, width and height in inches.
+KEY_BOX = (2.1, 0.26, 1.3, 0.08)
 SMALLEST_CELL = 0.055  # Inches. Cells are drawn no smaller, so that a phone shows them.
+CLOSE = 20  # Degrees of height under which cells may be large enough to hide a coast.
 SQUARE = np.array([[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]])
 
 
@@ -37,7 +38,7 @@ class HeatStage:
 
     @property
     def inches(self) -> tuple[float, float]:
-        return 3.6, 2.8
+        return 3.6, 2.98
 
     @property
     def ground(self) -> Ground:
@@ -45,9 +46,9 @@ class HeatStage:
 
     def build(self, figure: Panel) -> list[Axes]:
         page, ground = new_page(figure), self.ground
-        ground.draw(page)
+        ground.draw(page, coast_on_top=ground.view.height < CLOSE)
         ground.draw_degrees(page)
-        ground.draw_locator(page, ground.left + 0.03, ground.bottom + 0.03)
+        ground.draw_locator(page, MAP_BOX[0], 0.02)
         draw_key(page, KEY_BOX, self.value)
         return [page]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 from matplotlib.axes import Axes
@@ -17,7 +18,7 @@ TOP = 10
 SHEET = 4
 CAPTION_INCHES = 0.55
 # Hatching tells them apart in grey too.
-LOOKS = {
+LOOKS: dict[bool | None, tuple[str, dict[str, Any]]] = {
     True: ("Judged relevant", {"facecolor": BLUE, "edgecolor": BLUE}),
     False: ("Judged not relevant", {"facecolor": "white", "edgecolor": PALETTE[1], "hatch": "/////"}),
     None: ("Not judged", {"facecolor": "#aab3be", "edgecolor": "#aab3be"}),

@@ -102,7 +102,12 @@ def year(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
     centroid = _motion_centroid(counts, tags, norm)
     stage = YearStage(places_of(counts, centroid.sum(axis=1)).framed(frame_of(counts)), WEIGHT)
     periods = [places_of(counts, weight) for weight in centroid.T]
-    return Drawing(stage, lambda *axes: stage.paint(*axes, periods=periods), lambda: _motion_table(counts, centroid))
+    return Drawing(
+        stage,
+        lambda page, strip: stage.paint(page, strip, periods),
+        lambda: _motion_table(counts, centroid),
+        colours=256,
+    )
 
 
 def heat(counts: Counts, geo: np.ndarray, by_period: np.ndarray | None, value: str, title: str, of: Subject) -> Drawing:
@@ -114,7 +119,9 @@ def heat(counts: Counts, geo: np.ndarray, by_period: np.ndarray | None, value: s
         top = float(places_of(counts, by_period.max(axis=1, initial=0)).within(stage.ground.view).weight.max(initial=0))
         title = f"{title}, {SCALES['temporal'].bins[of.period - 1]}"
     column = value.split()[-1].lower()
-    return Drawing(stage, lambda page: stage.paint(page, places, title, top), lambda: place_table(places, column))
+    return Drawing(
+        stage, lambda page: stage.paint(page, places, title, top), lambda: place_table(places, column), colours=256
+    )
 
 
 def flat_map(counts: Counts, tags: Sequence[str], norm: str, title: str, of: Subject) -> Drawing:

@@ -1,6 +1,7 @@
 """Weights as red peaks over a tilted map (the paper's Figure 4)."""
 
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -79,7 +80,7 @@ class PeakStage:
         colours = np.tile(FACES, (len(share), 1))
         colours[:, 3] = np.repeat(np.minimum(1, 0.6 + 4 * share), 2)
         triangles = np.stack(faces, axis=1).reshape(-1, 3, 2)
-        page.add_collection(PolyCollection(triangles, facecolors=colours, linewidths=0), autolim=False)
+        page.add_collection(PolyCollection(cast(Any, triangles), facecolors=colours, linewidths=0), autolim=False)
         if numbers:
             top_x, top_y = apex[share.argmax()]
             label = page.text(top_x, top_y + 0.04, f"{places.weight.max():.2g}", size=SMALL_FONT_SIZE, color=INK)

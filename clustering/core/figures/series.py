@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from clustering.core.figures.drawing import COLUMN_INCHES
 from clustering.core.figures.labels import add_label
-from clustering.core.figures.style import BLUE, GRID, PALETTE, Panel, tidy
+from clustering.core.figures.style import BLUE, GRID, PALETTE, Panel, inches_of, key_above, tidy
 
 AXES_LEFT, AXES_RIGHT = 0.28, 0.08  # Inches, beside a value axis with no numbers.
 NUMBERED_LEFT = 0.52
@@ -55,7 +55,7 @@ SCALES = {
 
 def time_axes(figure: Panel, box: tuple[float, float, float, float], scale: Scale, value: str) -> Axes:
     """Axes for one cycle. The box is left, bottom, width and height in inches."""
-    left, bottom, width, height = np.array(box) / np.tile(figure.bbox.size / figure.dpi, 2)
+    left, bottom, width, height = np.array(box) / np.tile(inches_of(figure), 2)
     axes = tidy(figure.add_axes((left, bottom, width, height), xlim=(0, len(scale.bins)), ylabel=value))
     axes.set_xticks(scale.ticks, scale.tick_names)
     axes.tick_params(axis="x", length=0, pad=3, labelsize=7)
@@ -146,7 +146,7 @@ def draw_bars(axes: Axes, values: np.ndarray, colour: str = BLUE) -> None:
     _fit(axes, values)
     x = np.arange(len(values))[:, None] + np.array([0.08, 0.08, 0.92, 0.92])
     bars = np.stack([x, values[:, None] * np.array([0, 1, 1, 0])], axis=-1)
-    axes.add_collection(PolyCollection(bars, facecolors=colour, linewidths=0), autolim=False)
+    axes.add_collection(PolyCollection(list(bars), facecolors=colour, linewidths=0), autolim=False)
 
 
 def draw_compared(axes: Axes, series: np.ndarray, names: list[str] | None = None) -> None:
@@ -159,10 +159,6 @@ def draw_compared(axes: Axes, series: np.ndarray, names: list[str] | None = None
             axes.plot(*line.T, color=PALETTE[row % len(PALETTE)], linestyle=DASHES[row % len(DASHES)], linewidth=1.2)
     number_values(axes)
     if names and len(series) > 1:
-        # Labels are set afterwards, since a legend would skip a tag that starts with an underscore.
-        place = {"loc": "lower left", "bbox_to_anchor": (-0.15, 1), "borderaxespad": 0.1}
-        legend = axes.legend(axes.lines, ["tag"] * len(names), ncols=2, fontsize=7, frameon=False, **place)
-        for label, name in zip(legend.get_texts(), names, strict=True):
-            label.set_text(name)
+        key_above(axes, list(axes.lines), names, 2)
     elif names:
         axes.text(0, 1.03, names[0], transform=axes.transAxes, size=8, weight="bold", va="bottom")

@@ -3,12 +3,15 @@
 import io
 import threading
 import unicodedata
+from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from clustering.core.errors import InputError
@@ -55,8 +58,8 @@ class TagFigure(Figure):
 
 
 def new_figure(width: float = 6.4, height: float = 4.0, *, layout: str = "constrained") -> TagFigure:
-    """An empty figure; sizes are in inches."""
-    figure = TagFigure(figsize=(width, height), layout=layout, facecolor="white")
+    """An empty figure; sizes are in inches. With the layout "none", axes stay where they are put."""
+    figure = TagFigure(figsize=(width, height), layout=layout, facecolor="white")  # type: ignore[arg-type]
     FigureCanvasAgg(figure)
     return figure
 
@@ -69,6 +72,18 @@ def tidy(axes: Axes) -> Axes:
         label.set(size=FONT_SIZE, color=INK)
     axes.set_axisbelow(True)
     return axes
+
+
+def inches_of(figure: Panel) -> np.ndarray:
+    return np.array(figure.bbox.size) / figure.dpi
+
+
+def key_above(axes: Axes, lines: list[Line2D], names: list[str], columns: int) -> None:
+    # Names are set afterwards, since a legend would skip one that starts with an underscore.
+    look: dict[str, Any] = {"fontsize": 7, "frameon": False, "borderaxespad": 0.1, "columnspacing": 1, "ncols": columns}
+    legend = axes.legend(lines, ["name"] * len(lines), loc="lower left", bbox_to_anchor=(-0.12, 1), **look)
+    for label, name in zip(legend.get_texts(), names, strict=True):
+        label.set_text(name)
 
 
 def method_name(method: str) -> str:

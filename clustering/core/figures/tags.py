@@ -45,7 +45,7 @@ def tag_series(counts: Counts, tags: Sequence[str], norm: str) -> Drawing:
         shade_gaps(bottom, covered(counts, "temporal"))
 
     return Drawing(
-        SeriesStage("temporal", values, height=2.55 + _headroom(tags), headroom=_headroom(tags)),
+        SeriesStage("temporal", values, height=2.7 + _headroom(tags), headroom=_headroom(tags)),
         marks,
         lambda: series_table("temporal", tags, users=raw, users_per_record=per_record, normalised=normalised),
     )

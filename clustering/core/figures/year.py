@@ -33,7 +33,7 @@ class YearStage:
     def build(self, figure: Panel) -> list[Axes]:
         page = new_page(figure)
         for index, ground in enumerate(self.grounds):
-            ground.draw(page, borders=False)
+            ground.draw(page)
             dates = period_name(2 * index, 2 * index + 1)
             page.text(ground.left, ground.bottom + ground.height + 0.04, dates, size=7, color=INK)
         self.grounds[-1].draw_degrees(page)
