@@ -11,7 +11,8 @@ from clustering.core.vectors import vectors
 
 MOST_CLUSTERS = 100
 TAGS_TRIED = 2000
-CLEAR_SILHOUETTE = 0.1
+# Noise alone gives two or three clusters a silhouette of up to 0.25, by parting rare tags from common ones.
+CLEAR_FOR_FEW, CLEAR_FOR_MANY = 0.25, 0.05
 RELIABLE = 0.5
 BANDS = 20
 FEWEST_TAGS = 20
@@ -48,10 +49,10 @@ def choose_clusters(gram: np.ndarray, seed: int) -> tuple[int, pl.DataFrame]:
         return max(sorted(scores), key=scores.__getitem__)
 
     most = max(2, min(MOST_CLUSTERS, len(gram) // 2))
-    best = best_after(np.append(np.geomspace(2, most, 14), max(usual, 2)))
+    best = best_after(np.array([*range(2, 8), *np.geomspace(8, MOST_CLUSTERS, 11), usual]).clip(2, most))
     best = best_after(np.linspace(best / 1.25, best * 1.25, 7).clip(2, most))
     best = best_after(np.arange(best - 2, best + 3).clip(2, most))
-    chosen = best if scores[best] >= CLEAR_SILHOUETTE else usual
+    chosen = best if scores[best] >= (CLEAR_FOR_FEW if best <= 3 else CLEAR_FOR_MANY) else usual
     table = pl.DataFrame(sorted(scores.items()), schema=["clusters", "silhouette"], orient="row")
     return chosen, table.with_columns(chosen=pl.col("clusters") == chosen)
 

@@ -48,7 +48,7 @@ def partition(graph: sparse.csr_array, k: int, seed: int) -> np.ndarray:
     weights = np.ceil(graph.data / graph.data.max() * WEIGHT_STEPS).astype(np.int64)
     adjacency = pymetis.CSRAdjacency(graph.indptr.astype(np.int64), graph.indices.astype(np.int64))
     with _metis:
-        options = pymetis.Options(seed=seed % (2**31 - 1))
+        options = pymetis.Options(seed=1 + seed % (2**31 - 2))  # the C library takes 0 for 1
         labels = np.asarray(pymetis.part_graph(k, adjacency, eweights=weights, recursive=False, options=options)[1])
         if len(np.unique(labels)) < k:
             # With a few tags to a part, k-way leaves parts empty where bisection does not.

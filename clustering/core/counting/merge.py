@@ -8,8 +8,11 @@ from scipy import sparse
 
 from clustering.core.counting.plan import Plan
 from clustering.core.counts import ALL_PHOTOS, Counts, Tables, add_tables
+from clustering.core.errors import InputError
 from clustering.core.periods import PERIODS
 from clustering.core.region import Region
+
+MOST_CELLS = 1_000_000
 
 
 def merge_tables(plan: Plan, shards: Iterable[list[Tables]]) -> Counts:
@@ -18,6 +21,11 @@ def merge_tables(plan: Plan, shards: Iterable[list[Tables]]) -> Counts:
     for shard in shards:
         folds = [add_tables(pair) for pair in zip(folds, shard, strict=True)] if folds else shard
     cells = np.unique(np.concatenate([tables["geo"][[ALL_PHOTOS]].indices for tables in folds])).astype(np.int64)
+    if len(cells) > MOST_CELLS:
+        raise InputError(
+            f"{plan.origin['source']}: the records fill {len(cells):,} cells of {plan.cell_size:g} degrees, "
+            f"and the limit is {MOST_CELLS:,}. Give a larger --cell-size, or a smaller --region."
+        )
     columns = {"geo": cells, "motion": (cells[:, None] * PERIODS + np.arange(PERIODS)).ravel()}
     folds = [tables | {name: _only(tables[name], kept) for name, kept in columns.items()} for tables in folds]
 
