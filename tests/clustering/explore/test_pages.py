@@ -12,7 +12,9 @@ from tests.support.figures import cluster_with, themed_records
 
 
 @pytest.fixture
-def new_run(researcher, tmp_path):
+def new_run(researcher, tmp_path, monkeypatch):
+    monkeypatch.setattr("clustering.work.write_report", lambda *_, **__: None)  # No page reads the report.
+
     def make(records=None, owner=researcher, generated=False, finish=True, **settings):
         (themed_records() if records is None else records).write_parquet(tmp_path / "records.parquet")
         dataset = create_dataset("Themes", [tmp_path / "records.parquet"], owner, generated)
