@@ -35,17 +35,12 @@ class Wording(NamedTuple):
     choices: dict[str, str]
 
 
-EXTRAS: dict[str, Any] = {"group": "Practice and checks"}
-PACING: dict[str, Any] = {"group": "Batches and limits"}
-WORDING: dict[str, Any] = {"group": "Consent and wording"}
-
-
 def _line(default: str, title: str, description: str) -> Any:
-    return Field(default, title=title, description=description, min_length=1, max_length=500, json_schema_extra=WORDING)
+    return Field(default, title=title, description=description, min_length=1, max_length=500)
 
 
 def _passage(default: str, title: str, description: str) -> Any:
-    hints = WORDING | {"multiline": True}
+    hints: dict[str, Any] = {"multiline": True}
     return Field(
         default, title=title, description=description, min_length=1, max_length=50_000, json_schema_extra=hints
     )
@@ -71,35 +66,19 @@ class Protocol(BaseModel):
         title="Arms",
         description="Different people see tags alone (text) or with pictures (visual).",
     )
-    tags_shown: int = Field(
-        10, ge=1, le=50, title="Tags shown", description="How many of a cluster's top tags.", json_schema_extra=PACING
-    )
+    tags_shown: int = Field(10, ge=1, le=50, title="Tags shown", description="How many of a cluster's top tags.")
     batch_size: int = Field(
-        25,
-        ge=1,
-        le=200,
-        title="Batch size",
-        description="Items in a batch, before any checks and repeats.",
-        json_schema_extra=PACING,
+        25, ge=1, le=200, title="Batch size", description="Items in a batch, before any checks and repeats."
     )
     judges: int = Field(20, ge=1, le=MAX_JUDGES, title="Judges per item", description="In each arm.")
     agreement: int = Field(
         80, ge=1, le=100, title="Agreement (%)", description="The share of judges who must call an item relevant."
     )
     lease_minutes: float = Field(
-        30,
-        gt=0,
-        le=7 * 24 * 60,
-        title="Lease (minutes)",
-        description="How long a batch keeps its places.",
-        json_schema_extra=PACING,
+        30, gt=0, le=7 * 24 * 60, title="Lease (minutes)", description="How long a batch keeps its places."
     )
     batches_per_judge: int | None = Field(
-        None,
-        ge=1,
-        title="Batches per judge",
-        description="Leave empty to let a judge take every item of their arm.",
-        json_schema_extra=PACING,
+        None, ge=1, title="Batches per judge", description="Leave empty to let a judge take every item of their arm."
     )
     stop: Literal["none", "exact", "predictive"] = Field(
         "none",
@@ -108,12 +87,7 @@ class Protocol(BaseModel):
     )
 
     worked_examples: int = Field(
-        0,
-        ge=0,
-        le=6,
-        title="Worked examples",
-        description="Shown with the instructions, for each question.",
-        json_schema_extra=EXTRAS,
+        0, ge=0, le=6, title="Worked examples", description="Shown with the instructions, for each question."
     )
     practice_items: int = Field(
         0,
@@ -121,30 +95,15 @@ class Protocol(BaseModel):
         le=10,
         title="Practice items",
         description="A round with feedback before the first batch, per question.",
-        json_schema_extra=EXTRAS,
     )
     checks_per_batch: int = Field(
-        0,
-        ge=0,
-        le=5,
-        title="Attention checks per batch",
-        description="Extra items with a known answer.",
-        json_schema_extra=EXTRAS,
+        0, ge=0, le=5, title="Attention checks per batch", description="Extra items with a known answer."
     )
     repeats_per_batch: int = Field(
-        0,
-        ge=0,
-        le=5,
-        title="Repeats per batch",
-        description="Extra items that the judge has seen before.",
-        json_schema_extra=EXTRAS,
+        0, ge=0, le=5, title="Repeats per batch", description="Extra items that the judge has seen before."
     )
     joins_per_minute: int = Field(
-        3000,
-        ge=600,
-        title="Joins a minute",
-        description="How many people may join from one address in a minute.",
-        json_schema_extra=PACING,
+        3000, ge=600, title="Joins a minute", description="How many people may join from one address in a minute."
     )
 
     title: str = _line("Judge groups of tags", "Title for judges", "Judges never see the study's own name.")
