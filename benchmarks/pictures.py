@@ -3,8 +3,6 @@
 import argparse
 import io
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,6 +13,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.path import Path as Outline
 
+from benchmarks.explore import add_data_flags, generate
 from clustering.core.figures import cluster_picture, question_picture
 from clustering.core.figures.outlines import outline, shore
 from clustering.core.pipeline import cluster_records
@@ -24,21 +23,6 @@ from clustering.core.vectors import vectors
 
 TARGET = 5
 ASKED_OF = ("motion", "cooccurrence", "mutual_information")
-
-
-def add_data_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rows", type=int, default=1_000_000, help="generated records")
-    parser.add_argument("--seed", type=int, default=41)
-    parser.add_argument("--generator", type=Path, default=Path("../shared/bench/make_photos.py"))
-
-
-def generate(flags: argparse.Namespace, folder: Path) -> Path:
-    if not flags.generator.exists():
-        sys.exit(f"{flags.generator} is missing. Give the script that generates records with --generator.")
-    file = folder / "photos.csv"
-    command = [sys.executable, flags.generator, str(flags.rows), file, str(flags.seed)]
-    subprocess.run(command, check=True, stdout=sys.stderr)
-    return file
 
 
 class PlainLoop:
