@@ -129,7 +129,8 @@ def time_formats(clean: Path, folder: Path, options: argparse.Namespace) -> Iter
         wall_ratio, processor_ratio, run_ratio = (figure / first for figure, first in zip(figures, base, strict=True))
         verdict = " (no target)" if name in SLOW_BY_NATURE else " (missed)" if wall_ratio > TARGET else ""
         whole = f"{run_ratio:.1f}x" if timed_whole else ""
-        yield f"| {name} | {rows:,} | {wall / rows * 1e6:.2f} | {wall_ratio:.1f}x{verdict} | {processor_ratio:.1f}x | {whole} |"
+        ratios = f"{wall_ratio:.1f}x{verdict} | {processor_ratio:.1f}x | {whole}"
+        yield f"| {name} | {rows:,} | {wall / rows * 1e6:.2f} | {ratios} |"
 
 
 def check_sample(path: Path, expected: dict[str, str]) -> tuple[bool, str]:

@@ -131,7 +131,9 @@ def report(ranks: pl.DataFrame, first_photos: np.ndarray) -> None:
     print("| suggestions by | " + " | ".join(f"recall at 5, {name} | MRR" for name in samples) + " |")
     print("|---|---|---|---|---|")
     for way in ranks.columns:
-        figures = (f"{(s[way] <= 5).sum() / len(s):.3f} | {(1 / s[way]).sum() / len(s):.3f}" for s in samples.values())
+        figures = (
+            f"{(s[way] <= 5).sum() / len(s):.3f} | {np.mean(1 / s[way].to_numpy()):.3f}" for s in samples.values()
+        )
         print(f"| {way} | " + " | ".join(figures) + " |")
     print("\n| recall at 5 | must | aim | " + " | ".join(samples) + " |\n|---|---|---|---|---|")
     for way, baseline, must, aim in (

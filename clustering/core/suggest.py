@@ -26,6 +26,7 @@ NEAR, AROUND = 0.3, 1.0  # how far a place reaches beyond the nearest cell, in c
 FARTHEST = 8.0
 SEASON = 1.0  # how far a date reaches, in periods
 PRIOR_USERS = 50.0  # thin evidence is pulled this hard towards the wider picture
+CHANCE_USERS = 10.0  # fewer users than this in a season say little
 
 
 class Suggester:
@@ -81,8 +82,8 @@ class Suggester:
             clues |= self._from_tags(rows)
         season = None if period is None else _bell(_periods_from(period), SEASON)
         if season is not None:
-            in_season = _shares(counts.by_bin["temporal"] @ season, self._popularity)
-            clues["temporal.season"] = np.log(in_season / self._popularity)
+            by_period = counts.by_bin["temporal"]
+            clues["temporal.season"] = _lift(by_period @ season, by_period.sum(axis=1))
         if place is not None:
             clues |= self._from_place(place, season)
         return clues
@@ -119,7 +120,7 @@ class Suggester:
         if season is not None:
             columns = (cells[:, None] * PERIODS + np.arange(PERIODS)).ravel()
             users_then = np.outer(near, season).ravel() @ self._by_cell["motion"][columns]
-            clues["motion.here_and_then"] = np.log(_shares(users_then, here, 10 * PRIOR_USERS) / here)
+            clues["motion.here_and_then"] = _lift(users_then, near @ users)
         return clues
 
     @cached_property
@@ -191,8 +192,14 @@ def _periods_from(period: int) -> np.ndarray:
     return np.minimum(apart, PERIODS - apart)
 
 
-def _shares(users: np.ndarray, prior: np.ndarray, strength: float = PRIOR_USERS) -> np.ndarray:
-    return (users + strength * prior) / (users.sum() + strength)
+def _shares(users: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    return (users + PRIOR_USERS * prior) / (users.sum() + PRIOR_USERS)
+
+
+def _lift(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """How much more of each tag's users fall in the part than of all tags' users. Near 0 where they are few."""
+    expected = whole * (part.sum() / max(whole.sum(), 1))
+    return np.log((part + CHANCE_USERS) / (expected + CHANCE_USERS))
 
 
 def _reasons(clues: Clues, weights: Mapping[str, float], rows: np.ndarray) -> list[str]:

@@ -84,7 +84,7 @@ def _row_per_member(rows: pl.DataFrame) -> pl.DataFrame:
     tags, cells = Tags(["tags"], "auto"), rows.select(LINE, tags="tag")
     tags.observe(cells)
     try:
-        tags.spelling = tags.choose()
+        tags.settle()
     except FileProblem as problem:
         raise FileProblem(
             "it is not clear how this row's tags are separated. Give a row for each tag.", problem.line

@@ -50,7 +50,7 @@ class FileReader:
         self._numbers = self.layout.numeric_columns(sample)
         self._surveyed = self._gather_evidence(sample, survey)
         for field in self.layout.fields:
-            field.spelling = field.choose()
+            field.settle()
         self._row_per_tag = self._has_row_per_tag(sample)
 
     def describe(self) -> list[str]:
@@ -221,7 +221,7 @@ class FileReader:
 
     def _check_values(self, ledger: Ledger, tally: Tally) -> None:
         for field, counts in tally.items():
-            if field.choose() != field.spelling:
+            if field.is_contradicted():
                 raise FileProblem(
                     f"its {field.what} are written one way in the first rows and another way later. "
                     f"Choose with {field.flag}, or split the file where they change."

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 COLUMN = "A column's name, or its number counting from 1"
+TagSeparator = Literal["auto", "space", "comma", "wide-comma", "semicolon", "bar", "list", "hashtags", "whole"]
 
 
 class TableOptions(BaseModel):
@@ -52,7 +53,7 @@ class ReadOptions(TableOptions):
     id_column: str | None = Field(
         None, title="Record id column", description=f"Records with one id count once. {COLUMN}; 'none' ignores it."
     )
-    tag_separator: Literal["auto", "space", "comma", "semicolon", "bar", "list", "hashtags", "whole"] = Field(
+    tag_separator: TagSeparator = Field(
         "auto",
         title="Tag separator",
         description="What stands between tags. 'hashtags' picks them out of text; 'whole' takes the cell as one tag.",

@@ -148,7 +148,7 @@ def column_names(sources: Sources, options: ReadOptions | None = None) -> list[s
 def _as_sources(sources: Sources) -> list[Any]:
     if is_frame(sources):
         return [sources]
-    given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)  # type: ignore[arg-type]
+    given: list[Any] = [sources] if isinstance(sources, str | os.PathLike) else list(sources)  # type: ignore[arg-type]
     return given if given and all(map(is_frame, given)) else find_sources(given)
 
 

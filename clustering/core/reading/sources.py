@@ -1,6 +1,5 @@
 """Paths, folders and archives as a flat list of byte streams. Nothing is ever unpacked to disk."""
 
-import bz2
 import hashlib
 import io
 import lzma
@@ -20,12 +19,15 @@ from clustering.core.reading import limits
 from clustering.core.reading.problems import FileProblem, naming
 
 ZIP = b"PK\x03\x04"
-UNPACKERS: dict[bytes, Any] = {
-    rb"\x1f\x8b": igzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-}
-DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+DAMAGE: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+)
 NOT_DATA = re.compile(
     r"(^|/)(\.[^./]|~\$|__MACOSX/|_SUCCESS$)|(^|/)(readme|licen[cs]e|citations?|rights)(\.\w+)?$"
     r"|\.(md|rst|pdf|docx?|html?|png|jpe?g|gif|svg|py|r|ipynb|log|ini|cfg|toml|ya?ml|crc|md5|sha\d*)$",
@@ -177,7 +179,26 @@ def _data_names(names: list[str]) -> list[str]:
 
 
 def _unpacker(head: bytes) -> Any:
-    return next((unpack for magic, unpack in UNPACKERS.items() if re.match(magic, head)), None)
+    known = {rb"\x1f\x8b": igzip.open, rb"BZh[1-9]1AY&SY": _Bzip2, rb"\xfd7zXZ": lzma.open}
+    return next((unpack for magic, unpack in known.items() if re.match(magic, head)), None)
+
+
+class _Bzip2(io.RawIOBase):
+    """Several times faster than the standard library's reader, and with its errors."""
+
+    def __init__(self, stored: IO[bytes]) -> None:
+        import indexed_bzip2
+
+        self._file = indexed_bzip2.open(stored, parallelization=1)
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._file.read(size)
+        except (RuntimeError, ValueError) as error:
+            raise OSError("its bz2 data is not whole") from error
+
+    def close(self) -> None:
+        self._file.close()
 
 
 @contextmanager

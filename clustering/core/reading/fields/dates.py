@@ -1,5 +1,8 @@
 """Text and numbers as wall-clock times. A zone is ignored, never applied."""
 
+from collections.abc import Callable
+from functools import partial
+
 import polars as pl
 
 from clustering.core.reading.cells import as_numbers, as_text
@@ -55,10 +58,10 @@ def parse_times(cells: pl.Series, order: str | None, unit: str | None) -> pl.Ser
     if cells.dtype.is_numeric():
         return _from_numbers(cells, unit)
     text = cells if cells.dtype == pl.String else as_text(cells)
-    readers = [_from_iso]
-    readers += [lambda rest: _from_numbers(rest, unit)] if unit else []
+    readers: list[Callable[[pl.Series], pl.Series]] = [_from_iso]
+    readers += [partial(_from_numbers, unit=unit)] if unit else []
     readers += [lambda rest: from_figures(figures(rest), order)] if order else []
-    readers += [lambda rest, pattern=pattern: _assemble(_parts(rest, pattern)) for pattern in UNAMBIGUOUS]  # type: ignore[misc]
+    readers += [partial(_from_pattern, pattern=pattern) for pattern in UNAMBIGUOUS]
     # Whichever reads a few cells from the middle goes first.
     probe = text.slice(len(text) // 2, 20).drop_nulls()
     first = next((read for read in readers if read(probe).null_count() <= len(probe) / 2), readers[0])
@@ -121,6 +124,10 @@ def _from_numbers(cells: pl.Series, unit: str | None) -> pl.Series:
     # A bare year among Unix times is no moment of 1 January 1970.
     plausible = since_1970.is_between(-6e15, 1e16) & (number.abs() >= NUMBER_RANGES["excel"][0])
     return numbers.select(pl.when(plausible).then(since_1970).cast(pl.Int64, strict=False).cast(TIME)).to_series()
+
+
+def _from_pattern(text: pl.Series, pattern: str) -> pl.Series:
+    return _assemble(_parts(text, pattern))
 
 
 def _parts(text: pl.Series, pattern: str) -> pl.DataFrame:

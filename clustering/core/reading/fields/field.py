@@ -42,6 +42,15 @@ class Field(ABC):
     def choose(self) -> object:
         """The spelling that the evidence shows. Raises FileProblem if it shows two."""
 
+    def settle(self) -> None:
+        """Choose the spelling, and start a new tally, in which every part of the file has the same say."""
+        self.spelling = self.choose()
+        self.evidence.clear()
+
+    @abstractmethod
+    def is_contradicted(self) -> bool:
+        """Whether the evidence since `settle` speaks for another spelling."""
+
     @abstractmethod
     def read(self, rows: pl.DataFrame, plain: bool) -> Values: ...
 

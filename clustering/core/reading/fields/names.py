@@ -19,7 +19,7 @@ USER = (
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account)(nick|display)?name|nickname",
     "usuario|utilisateur|benutzer|nutzer|utente|autor|auteur|fotograf|collector|postedby|createdby|rightsholder",
 )
-ID = (f"{ITEM}(gu|uu)?id(str)?|gbifid|idphoto", "id(str)?", "guid|uuid|occurrenceid|shortcode")
+ID = (f"{ITEM}(gu|uu)?id(str)?|gbifid|idphoto", "id(str)?", "(photovideo)?identifier|guid|uuid|occurrenceid|shortcode")
 SPECIES = ("scientificname|taxonname", "species(name)?|taxon|verbatimscientificname")
 TAGS = (
     f"{ITEM}?(user)?tags(tag)?|tag(list|string|names|text)",
@@ -49,8 +49,20 @@ WHEN = (
 )
 CREATED = f"{ITEM}?(date|time)?creat(ed|ion|e)(at|on|date|time|utc|datetime)?"
 NOT_A_TIME = (
-    r"granularity|unknown|zone|update|modif|edit|identif|interpret|crawl|scrap|^(user|owner|author|account)|by$|id$"
+    "granularity|unknown|zone|update|modif|edit|identif|interpret|crawl|scrap|onstring"
+    "|^(user|owner|author|account)|by$|id$"
 )
+ROLES = [
+    re.compile("|".join(patterns))
+    for patterns in (
+        USER,
+        ID,
+        (*TAGS, *SPECIES, NUMBERED_TAGS, TEXT[0]),
+        (*LATITUDE, *POINT),
+        LONGITUDE,
+        (TAKEN, WHEN, CREATED),
+    )
+]
 ABOUT_ANOTHER = re.compile(r"^(retweet|quote|reply|inreplyto|private|user|owner|author|home)")
 
 
@@ -81,16 +93,13 @@ def words(name: str) -> list[str]:
 
 def roles_named(columns: Sequence[str]) -> int:
     """How many of a record's fields these names provide."""
-    names = [name for name in columns if 0 < len(name) < 60]
-    roles = (
-        USER,
-        ID,
-        (*TAGS, *SPECIES, NUMBERED_TAGS, TEXT[0]),
-        (*LATITUDE, *POINT),
-        LONGITUDE,
-        (TAKEN, WHEN, CREATED),
-    )
-    return sum(any(_matches("|".join(patterns), name) for name in names) for patterns in roles)
+    return len({role for name in columns if 0 < len(name) < 60 for role in _roles(name)})
+
+
+@lru_cache(maxsize=20_000)
+def _roles(name: str) -> list[int]:
+    names = {plain(name), plain(name.removeprefix("location."))}
+    return [role for role, pattern in enumerate(ROLES) if any(map(pattern.fullmatch, names))]
 
 
 def named_columns(columns: Sequence[str], given: str | None, flag: str) -> list[str] | None:

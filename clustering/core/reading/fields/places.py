@@ -77,6 +77,9 @@ class Places(Field):
             )
         return Spelling(False, eastward)
 
+    def is_contradicted(self) -> bool:
+        return self.has_seen_enough() and self.choose().swapped != self.spelling.swapped
+
     def read(self, rows: pl.DataFrame, plain: bool) -> Values:
         lat, lon = self.degrees(rows)
         if self.spelling.swapped:

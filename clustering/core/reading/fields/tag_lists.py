@@ -10,7 +10,7 @@ import polars as pl
 from clustering.core.reading.cells import INVISIBLE
 
 TAGS = pl.List(pl.String)
-MARKS = {"bar": "|", "semicolon": ";", "comma": ","}
+MARKS = {"bar": "|", "semicolon": ";", "comma": ",", "wide-comma": "，"}
 LIST = r"(?s)^\s*(\[.*\]|\{.*\}|c\(.*\)|\(\s*['\"].*\)|character\(0\)|set\(\))\s*$"
 STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 HASHTAG = r"[#＃][\p{L}\p{N}_]\w*"
@@ -21,14 +21,17 @@ ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\U000[0-9a-fA-F]{5}|\\x[0-9a-fA-F]
 def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, plain: bool = False) -> pl.Series:
     """Lists of trimmed tags, never null. `plain` cells are known to be printable ASCII without quotes."""
     if cells.dtype == pl.List:
-        return _tidy(_without_hash(cells), plain=False)
+        if separator != "hashtags":
+            return _tidy(_without_hash(cells), plain=False)
+        cells = cells.list.join(" ")
     if not plain and cells.str.contains(rf"[\x00-\x1f\x7f\u{{feff}}]|{ODD_SPACE}").any():
         cells = cells.str.replace_all(INVISIBLE, "").str.replace_all(rf"\s*{ODD_SPACE}\s*", " ")
     if separator == "hashtags":
         text = cells.str.replace_all("&#[0-9x]", " ") if cells.str.contains("&#", literal=True).any() else cells
         return _without_hash(text.str.extract_all(HASHTAG)).fill_null([])
     if separator == "list":
-        return _tidy(_without_hash(_from_literals(cells)), plain=False)
+        has_escapes = cells.str.contains("\\", literal=True).any()
+        return _tidy(_without_hash(_from_literals(cells)), plain=not has_escapes)
     if separator == "whole":
         tags = cells.reshape((-1, 1)).cast(TAGS) if len(cells) else cells.cast(TAGS)
     elif separator == "space":
@@ -36,6 +39,8 @@ def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, p
             return _without_empty(_split(cells, " "))
         # Flickr writes a tag of several words in quotes.
         tags = cells.str.extract_all(r'"[^"]+"|\S+').list.eval(pl.element().str.replace(r'^"(.*)"$', "${1}"))
+    elif separator == "wide-comma":
+        tags = _split(cells.str.replace_all("[，、]", ","), ",")
     else:
         tags = _split(cells.str.replace_all("+", " ", literal=True) if url_encoded else cells, MARKS[separator])
     if url_encoded:
@@ -60,6 +65,17 @@ def _from_literals(cells: pl.Series) -> pl.Series:
     if not cells.str.contains("{", literal=True).any():
         with contextlib.suppress(pl.exceptions.PolarsError):
             return cells.str.json_decode(TAGS)
+    # Most of Python's lists need no more than a split.
+    is_simple = cells.str.contains(r"^\['[^'\\]*'(, '[^'\\]*')*\]$|^\[\]$").fill_null(True)
+    simple = _split(cells.str.strip_prefix("['").str.strip_suffix("']").str.strip_prefix("[]"), "', '")
+    if is_simple.all():
+        return simple
+    return pl.select(
+        pl.when(is_simple).then(simple).otherwise(_from_any_literals(cells.set(is_simple, None)))
+    ).to_series()
+
+
+def _from_any_literals(cells: pl.Series) -> pl.Series:
     # Of Twitter's [{'text': 'a', 'indices': [0, 2]}], only the texts.
     if (objects := cells.str.contains(r"^\s*\[\s*\{").fill_null(False)).any():
         texts = cells.str.extract_all(rf"""['"](?:text|tag|name|_content)['"]: *u?(?:{STRING})""")

@@ -19,7 +19,8 @@ DESCRIPTIONS = {"list": "lists", "hashtags": "hashtags", "whole": "one tag in ea
 
 class Spelling(NamedTuple):
     separator: str
-    url_encoded: bool = False
+    url_encoded: bool
+    marks_missing: bool  # the file leaves no cell empty, so NA and the like mean "no tags"
 
 
 class Tags(Field):
@@ -42,7 +43,8 @@ class Tags(Field):
             self.evidence["filled"] += text.count()
             if self._given not in ("auto", "comma"):
                 continue
-            marked = text.str.contains("[|;,]")
+            text = text.str.replace_all("、", "，", literal=True)
+            marked = text.str.contains("[|;,，]")
             spaced = text.str.contains(r"\s")
             self.tally(
                 rows,
@@ -70,7 +72,7 @@ class Tags(Field):
         seen = self.evidence
         separator = self._choose_separator() if self._given == "auto" else self._given
         looks_encoded = not seen["spaced"] and (seen["escaped"] > 0 or seen["plus"] >= max(seen["filled"] / 10, 3))
-        return Spelling(separator, self._url_encoded or (separator == "comma" and looks_encoded))
+        return Spelling(separator, self._url_encoded or (separator == "comma" and looks_encoded), not seen["empty"])
 
     def _choose_separator(self) -> str:
         seen = self.evidence
@@ -101,13 +103,15 @@ class Tags(Field):
             line,
         )
 
+    def is_contradicted(self) -> bool:
+        return self.has_seen_enough() and self.choose().separator != self.spelling.separator
+
     def read(self, rows: pl.DataFrame, plain: bool) -> Values:
-        separator, url_encoded = self.spelling
+        separator, url_encoded, marks_missing = self.spelling
         lists = []
         for name in self.columns:
             cells = rows[name] if rows[name].dtype in (pl.String, pl.List) else as_text(rows[name])
-            # A file that leaves no cell empty has another way to say "no tags".
-            if cells.dtype == pl.String and not self.evidence["empty"]:
+            if cells.dtype == pl.String and marks_missing:
                 cells = cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
             lists.append(split_tags(cells, separator, url_encoded=url_encoded, plain=plain))
         tags = lists[0] if len(lists) == 1 else pl.select(pl.concat_list(map(pl.lit, lists))).to_series()
@@ -121,7 +125,7 @@ class Tags(Field):
         return Values([tags.alias("tags")])
 
     def describe(self) -> str:
-        separator, url_encoded = self.spelling
+        separator, url_encoded, _ = self.spelling
         how = DESCRIPTIONS.get(separator, f"split at {separator}s") + (", URL-encoded" if url_encoded else "")
         return f"Tags: {listed(self.columns, 10)} ({how})"
 

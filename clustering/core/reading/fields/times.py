@@ -32,6 +32,7 @@ UNIT_NAMES = {
     "unix-ns": "Unix nanoseconds",
 }
 PROBE = 200
+STRAY_DATES = 50  # one date in so many may be in the other order, and is then counted as unreadable
 
 
 class Spelling(NamedTuple):
@@ -106,7 +107,7 @@ class Times(Field):
                 "Say which with --time-format year-first, day-first or month-first.",
                 line,
             )
-        if min(day_first, month_first) > max(day_first, month_first) / 50:
+        if min(day_first, month_first) > max(day_first, month_first) / STRAY_DATES:
             (line, value), (other_line, other) = self.examples["day_first"], self.examples["month_first"]
             raise FileProblem(
                 f"the date {quoted(value)} has its day first, but {quoted(other)} on line {other_line} has its month "
@@ -121,6 +122,13 @@ class Times(Field):
                 line,
             )
         return "month-first" if month_first > day_first else "day-first"
+
+    def is_contradicted(self) -> bool:
+        votes = {"day-first": self.evidence["day_first"], "month-first": self.evidence["month_first"]}
+        if self._given != "auto" or self.spelling.order not in votes:
+            return False
+        own = votes.pop(self.spelling.order)
+        return sum(votes.values()) > max(own / STRAY_DATES, 2)
 
     def read(self, rows: pl.DataFrame, plain: bool) -> Values:
         cells = self._dates(rows)
@@ -181,7 +189,7 @@ def find_times(sample: pl.DataFrame, columns: Sequence[str], options: ReadOption
     exact, dated = (names.matching(usable, [name]) for name in ("timeobservedat", "observedon"))
     if exact and dated:
         return Times([exact[0], dated[0]], "fallback", options.time_format)
-    empty = None
+    empty = garbled = None
     for pattern in (names.TAKEN, f"{names.WHEN}|", names.CREATED, names.UPLOADED):
         found = [
             name for name in names.matching(usable, [pattern]) if not any(name in parts for parts in split.values())
@@ -200,12 +208,14 @@ def find_times(sample: pl.DataFrame, columns: Sequence[str], options: ReadOption
             return Times(parts, "parts", options.time_format)
         if readable:
             return Times([best], "one", options.time_format)
-        # Better to refuse a time that cannot be read than to pass silently to a worse one.
-        for name in found:
-            if name not in clocks and as_text(probe[name]).str.contains("[0-9].*[0-9]").any() and _plainly_a_time(name):
-                return Times([name], "one", options.time_format)
+        garbled = garbled or next((name for name in found if name not in clocks and _is_garbled(probe[name])), None)
+        # Better to refuse a time that cannot be read than to pass silently to the time of upload.
+        if garbled and pattern in (names.TAKEN, names.CREATED):
+            break
         empty = empty or next((name for name in found if probe[name].is_empty()), None)
-    other = next((name for name in usable if _holds_written_dates(sample[name].drop_nulls().head(20))), empty)
+    other = garbled or next(
+        (name for name in usable if _holds_written_dates(sample[name].head(50).drop_nulls())), empty
+    )
     return Times([other], "one", options.time_format) if other else None
 
 
@@ -213,8 +223,11 @@ def _time_like(columns: Sequence[str]) -> list[str]:
     return names.matching(columns, [names.TAKEN, f"{names.WHEN}|", names.CREATED, names.UPLOADED])
 
 
-def _plainly_a_time(name: str) -> bool:
-    return re.search("date|time|taken", names.plain(name)) is not None
+def _is_garbled(cells: pl.Series) -> bool:
+    return (
+        bool(re.search("date|time|taken", names.plain(cells.name)))
+        and as_text(cells).str.contains("[0-9].*[0-9]").any()
+    )
 
 
 def _split_dates(columns: Sequence[str]) -> dict[str, list[str]]:

@@ -35,6 +35,8 @@ TOO_FEW = "fewer fields than the header"
 HEAD_BYTES = 1 << 16
 HEAD_ROWS = 100
 
+Dialect = tuple[str, list[list[str]], list[int], Heading]  # the separator's name, the first rows and their last lines
+
 
 class Delimited(Table):
     def __init__(self, source: Source, options: TableOptions, wanted: Wanted) -> None:
@@ -180,12 +182,12 @@ class Delimited(Table):
         return block.isascii() and not any(character in block for character in odd)
 
 
-def _dialect(head: str, options: TableOptions, wanted: Wanted) -> tuple[str, list[list[str]], list[int], Heading]:
+def _dialect(head: str, options: TableOptions, wanted: Wanted) -> Dialect:
     """The separator under which a header is recognised or, failing that, rows are alike and wide."""
     names = list(SEPARATORS) if options.separator == "auto" else [options.separator]
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE):
         names = [name for name in names if SEPARATORS[name] == declared[1]] or names
-    readings = []
+    readings: list[tuple[tuple[int, float, int], Dialect]] = []
     for name in [name for name in names if SEPARATORS[name] in head] or names[:1]:
         if name == "space" and any(reading[0][0] >= RECOGNISED or reading[0][1] > 0.9 for reading in readings):
             continue

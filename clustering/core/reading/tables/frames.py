@@ -70,7 +70,7 @@ def _leaves(name: str, cells: pl.Expr, dtype: Any) -> Iterator[tuple[str, pl.Exp
     elif isinstance(dtype, pl.List | pl.Array):
         cells = cells.cast(pl.List(dtype.inner))
         if isinstance(dtype.inner, pl.Struct):
-            keys = [inner.name for inner in dtype.inner.fields]
+            keys = [inner.name for inner in dtype.inner.fields if not inner.dtype.is_nested()]
             if key := next((key for key in TEXT_KEYS if key in keys), None):
                 yield name, cells.list.eval(pl.element().struct.field(key).cast(pl.String))
         elif not dtype.inner.is_nested():

@@ -123,7 +123,11 @@ class Json(Table):
     def _find_records(self) -> Raws:
         with self._source.open() as stream:
             written = _without_nan(_without_remarks(whole(text.utf8_pieces(stream, self._encoding, text.BLOCK_BYTES))))
-        content = b"[" + b",".join(filter(bytes.strip, written.splitlines())) + b"]" if self._in_lines else written
+        content = (
+            b"[" + b",".join(line for line in written.splitlines() if line.strip()) + b"]"
+            if self._in_lines
+            else written
+        )
         try:
             return self._search(content.replace(b"\n", b" "), 0)[1]
         except msgspec.DecodeError as error:
@@ -153,13 +157,14 @@ class Json(Table):
         if rows := self._from_columns(members):
             return self._search(msgspec.json.encode(rows), depth + 1)
         found = [self._search(value, depth + 1) for value in islice(members.values(), 50)]
-        best_score, records = max(found, key=lambda result: (result[0], len(result[1])), default=(0, []))
-        if best_score < RECOGNISED:
-            # Records may be the values of an object, under their ids.
-            first = [_record(bytes(value)) for value in islice(members.values(), 20)]
-            if (score := self._wanted.score(names_in(first))) >= RECOGNISED:
-                return score, [value for value in members.values() if bytes(memoryview(value)[:1]) == b"{"]
-        return best_score, records
+        # Records may be the values of an object, under their ids. A small file may hold a single one.
+        values = [value for value in members.values() if memoryview(value)[:1] == b"{"]
+        for records in (values, [msgspec.Raw(content)] * (depth == 0)):
+            first = [_record(bytes(record)) for record in records[:20] if len(record) < SAMPLE_BYTES]
+            score = max((self._wanted.score(names_in([record])) for record in first), default=0)
+            if score >= RECOGNISED and score > max((best for best, _ in found), default=0):
+                found.append((score, records))
+        return max(found, key=lambda result: (result[0], len(result[1])), default=(0, []))
 
     def _from_columns(self, members: dict[str, msgspec.Raw]) -> list[dict[str, Any]]:
         """Records from the layouts in which pandas saves a frame by column."""
@@ -177,8 +182,10 @@ class Json(Table):
         columns = {
             name: cells if isinstance(cells, dict) else dict(enumerate(cells)) for name, cells in columns.items()
         }
-        keys = dict.fromkeys(key for cells in columns.values() for key in cells)
-        return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]
+        keys = next(iter(columns.values())).keys()
+        if any(cells.keys() != keys for cells in columns.values()):
+            return []
+        return [{name: cells[key] for name, cells in columns.items()} for key in keys]
 
 
 def _record(line: bytes) -> dict[str, Any] | None:
@@ -215,10 +222,15 @@ def _leaf_type(values: list[Any]) -> pl.DataType:
     kinds = set(map(type, values))
     if kinds == {list}:
         items = [item for value in values for item in value]
-        if items and all(isinstance(item, dict) for item in items):
-            return pl.List(pl.Struct({text_key(items[0]) or "text": pl.String}))
-        return pl.List(pl.String) if items else pl.String()
+        return pl.List(_item_type(items[0])) if items else pl.String()
     return pl.Float64() if kinds in ({float}, {int, float}) else pl.String()
+
+
+def _item_type(item: Any, depth: int = 0) -> pl.DataType:
+    if not isinstance(item, dict) or depth > DEEPEST:
+        return pl.String()
+    key = text_key(item) or "text"
+    return pl.Struct({key: _item_type(item.get(key), depth + 1)})
 
 
 def _schema(types: dict[tuple[str, ...], pl.DataType]) -> dict[str, pl.DataType]:
@@ -233,8 +245,9 @@ def _schema(types: dict[tuple[str, ...], pl.DataType]) -> dict[str, pl.DataType]
 
 def _cells(path: tuple[str, ...], dtype: pl.DataType) -> pl.Expr:
     cells = reduce(lambda outer, key: outer.struct.field(key), path[1:], pl.col(path[0]))
-    if isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
-        return cells.list.eval(pl.element().struct.field(dtype.inner.fields[0].name))
+    inner = dtype.inner if isinstance(dtype, pl.List) else None
+    while isinstance(inner, pl.Struct):
+        cells, inner = cells.list.eval(pl.element().struct.field(inner.fields[0].name)), inner.fields[0].dtype
     return cells
 
 

@@ -8,7 +8,8 @@ import polars as pl
 
 from clustering.core.reading import limits
 
-TEXT_KEYS = ("text", "tag", "_content", "name", "raw", "label", "title")  # where an object in a list keeps its text
+# Where an object in a list keeps its text. Instagram's is in an object again, under "node".
+TEXT_KEYS = ("text", "tag", "_content", "name", "raw", "label", "title", "node")
 DEEPEST = 6
 
 
@@ -42,7 +43,9 @@ def to_series(name: str, values: Sequence[Any]) -> pl.Series:
 
 
 def _item(item: Any) -> str | None:
-    return _text(item.get(text_key(item)) if isinstance(item, dict) else item)
+    while isinstance(item, dict):
+        item = item.get(text_key(item))
+    return _text(item)
 
 
 def _text(value: Any) -> str | None:

@@ -74,7 +74,10 @@ def find_heading(rows: Sequence[Sequence[str]], wanted: Wanted) -> Heading:
     filled = [number for number, row in enumerate(rows) if any(cell.strip() for cell in row)]
     if not filled:
         return Heading([], len(rows), 0, 0)
-    scores = {number: wanted.score(rows[number]) for number in filled[:HEADER_WITHIN] if len(rows[number]) > 1}
+    candidates = [number for number in filled[:HEADER_WITHIN] if len(rows[number]) > 1]
+    scores = {number: wanted.score(rows[number]) for number in candidates if not _has_data(rows[number])}
+    if max(scores.values(), default=0) < RECOGNISED:  # a header may have a number or a year for a name
+        scores = {number: wanted.score(rows[number]) for number in candidates}
     best = max(scores, key=lambda number: scores[number], default=filled[0])
     score = scores.get(best, 0)
     if score < RECOGNISED:

@@ -27,6 +27,12 @@ def test_the_first_rows_never_decide_against_the_rest(tmp_path, large):
     assert "--tag-separator" in refusal(path)
 
 
+def test_dates_that_change_their_order_late_are_refused_but_a_stray_one_is_counted(tmp_path, large):
+    content = "user,date,tags\n" + "a,13/02/2024,x y\n" * 600
+    assert "--time-format" in refusal(write(tmp_path, content + "a,02/13/2024,x y\n" * 100))
+    assert read(write(tmp_path, content + "a,02/13/2024,x y\n"))[1].ledger.blanked == {"unreadable time": 1}
+
+
 def test_numbers_may_change_their_spelling_late_in_a_file(tmp_path, large):
     found, _ = read(write(tmp_path, "id;user;lat;lon;tags\n" + "1;a;1.5;2;x y\n" * 600 + "b7;a;1,5;2;x y\n"))
     assert (found["lat"].unique().to_list(), found["id"].n_unique()) == ([1.5], 2)

@@ -14,6 +14,7 @@ def tags(frame, **options):
         "new york,café",
         " new york , café,",
         "new york;café",
+        "new york、café",
         "new\u00a0york|café\x00",
         '"new york" café',
         "new+york,caf%C3%A9",

@@ -85,6 +85,7 @@ def test_dates_that_read_alike_both_ways_need_no_flag():
         },
         {"dateupload": "1600000000", "datetakenunknown": "0", "datetaken": "2019-07-24 21:30:00"},
         {"datetaken": "", "dateupload": "1564003800"},
+        {"time": "12.5", "created_at": "2019-07-24 21:30"},
         {"user_created": "2001-01-01", "quand": "2019-07-24 21:30"},
     ],
     ids=str,

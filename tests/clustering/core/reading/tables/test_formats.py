@@ -75,6 +75,35 @@ def test_formats_are_told_by_content(tmp_path, kind):
     assert rows(write(tmp_path, TEXTS[kind], "data.txt")) == RECORDS
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {
+            "node": {
+                "owner": {"id": "bo"},
+                "taken_at_timestamp": 1579075200,
+                "location": {"lat": -33.75, "lng": 151.5},
+                "edge_media_to_caption": {"edges": [{"node": {"text": "At the #beach"}}]},
+            },
+            "instaloader": {"version": "4"},
+        },
+        {
+            "photo": {
+                "owner": {"nsid": "bo"},
+                "dates": {"posted": "1600000000", "taken": "2020-01-15 08:00:00"},
+                "location": {"latitude": "-33.75", "longitude": "151.5"},
+                "tags": {"tag": [{"id": "1-2", "author": "bo", "raw": "Beach", "_content": "beach"}]},
+            },
+            "stat": "ok",
+        },
+        FLAT[1],
+    ],
+    ids=["Instagram", "Flickr", "flat"],
+)
+def test_a_json_file_for_each_record(tmp_path, answer):
+    assert rows(write(tmp_path, json.dumps(answer, indent=1))) == RECORDS[1:2]
+
+
 def test_a_broken_json_line_is_counted(tmp_path):
     found, records = read(write(tmp_path, lines(FLAT) + '{"owner": "cut sh', "a.jsonl"))
     assert found[FIELDS].rows() == RECORDS
