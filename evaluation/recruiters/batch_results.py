@@ -1,6 +1,7 @@
 """The results file of MTurk's requester site, read through a mapping of its Input. and Answer. columns."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -64,7 +65,7 @@ def read_batch_results(path: Path, mapping: BatchMapping) -> tuple[list[BatchVot
 def _slots(columns: list[str], mapping: BatchMapping) -> dict[str, dict[str, str]]:
     """For each Input. column, its Answer. columns, each with the option that it ticks ("" if it holds the answer)."""
     inputs, answers = ([name for name in columns if name.lower().startswith(kind)] for kind in ("input.", "answer."))
-    offered = f"Its inputs are {listed(inputs) or 'missing'}. Its answers are {listed(answers) or 'missing'}."
+    offered = f"Its inputs are {_in_brief(inputs)}. Its answers are {_in_brief(answers)}."
     cure = "Write a line such as “Input.tags = Answer.choice” for each item of a HIT."
     if not mapping.columns:
         raise FileProblem(f"no columns are mapped. {offered} {cure}")
@@ -85,6 +86,14 @@ def _slots(columns: list[str], mapping: BatchMapping) -> dict[str, dict[str, str
                 raise FileProblem(f"no column answers {quoted(match[0])}. {offered} Correct the mapping.")
             slots[match[0]] = found
     return slots
+
+
+def _in_brief(columns: list[str]) -> str:
+    """A HIT of a hundred items has hundreds of columns: a long run of numbered ones is shown once, with a *."""
+    starred = [re.sub(r"\d+", "*", name, count=1) for name in columns]
+    runs = Counter(starred)
+    names = (star if runs[star] > 3 else name for name, star in zip(columns, starred, strict=True))
+    return listed(list(dict.fromkeys(names)), 60) or "missing"
 
 
 def _answers(

@@ -88,7 +88,7 @@ class LinkSettings(BaseModel):
 
 class LinkRecruiter(Recruiter):
     name = "link"
-    title = "Link"
+    title = "Link panel"
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.settings = LinkSettings(**config)

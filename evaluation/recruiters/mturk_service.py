@@ -188,7 +188,7 @@ class MTurkService(Service):
             parameters["NextToken"] = page["NextToken"]
         raise Unavailable("Mechanical Turk's list has no end.")
 
-    def _call(self, operation: str, part: str = "", **parameters: Any) -> Any:
+    def _call(self, operation: str, part: str = "", /, **parameters: Any) -> Any:
         answer = self.patiently(lambda: self._once(operation, parameters))
         if part and part not in answer:
             raise Unavailable(f"Mechanical Turk's answer has no {part}. {CLOSURE} {OTHER_ROUTES}")

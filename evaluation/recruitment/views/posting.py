@@ -43,14 +43,15 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     to_decide = everything.filter(state__in=ledger.NEEDS_A_PERSON)
     whole = "all" in request.GET or not to_decide.exists()
     rows = (everything if whole else to_decide).select_related("submission__judge__user")
-    waiting = payments.awaiting_review(posting)
+    waiting, unsettled = payments.awaiting_review(posting), everything.filter(state__in=ledger.UNSETTLED)
     return _page(
         request,
         posting,
         "posting",
         page=page_of(request, rows),
         whole=whole,
-        open_payments=everything.filter(state__in=ledger.UNSETTLED).exists(),
+        open_payments=unsettled.count(),
+        open_rewards=unsettled.filter(kind=Payment.Kind.REWARD).count(),
         waiting=waiting.count(),
         unremarked=waiting.filter(submission__remark="").count(),
     )

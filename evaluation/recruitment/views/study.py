@@ -62,8 +62,11 @@ def new(request: HttpRequest, pk: int, recruiter: str) -> HttpResponse:
         address = request.build_absolute_uri("/")
         with errors_on(form):
             if "start" in request.POST:
-                confirmed = {"confirmed_total": amount_in(request, "confirmed_total"), "address": address}
-                return redirect(postings.launch(study, recruiter, form.settings, request.user, **confirmed))
+                # A tick beside pretend money must not carry over to real money of the same amount.
+                as_priced = request.POST["start"] == getattr(form.settings, "mode", "")
+                total = amount_in(request, "confirmed_total") if as_priced else None
+                terms, user = form.settings, request.user
+                return redirect(postings.launch(study, recruiter, terms, user, confirmed_total=total, address=address))
         plan = planning.plan(study, recruiter, form.settings, address=address)
     return page(request, study, "new", form=form, plan=plan, recruiter=recruiter_for(recruiter))
 

@@ -73,13 +73,18 @@ class Researcher:
         """)
 
     def inspect(self, name):
-        self.page.wait_for_load_state()
-        for size in (PHONE, DESKTOP):
-            self.page.set_viewport_size(size)
-            assert not overflows(self.page), name
-            if folder := os.environ.get("SCREENSHOTS"):
-                self.page.screenshot(path=f"{folder}/{name} {size['width']}.png", full_page=True)
+        inspect(self.page, name)
         assert axe_violations(self.page) == []
+
+
+def inspect(page, name):
+    """SCREENSHOTS names a folder in which to keep what each page looks like."""
+    page.wait_for_load_state()
+    for size in (DESKTOP, PHONE):
+        page.set_viewport_size(size)
+        assert not overflows(page), name
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name} {size['width']}.png", full_page=True)
 
 
 @pytest.fixture
@@ -92,10 +97,8 @@ def judges_page(browser):
 def judge_two_batches(place):
     place.get_by_role("button", name="I agree").click()
     place.get_by_role("button", name="Start").click()
-    for button in ("Send and continue", "Send and finish"):
-        place.get_by_role("button", name=button).wait_for()
-        if button == "Send and finish":
-            place.get_by_role("button", name="Send and continue").wait_for(state="detached")
+    for number, button in enumerate(("Send and continue", "Send and finish"), 1):
+        place.get_by_text(f"Batch {number}").first.wait_for()
         for position in range(2):
             place.locator("input[type=radio][value=specific]").nth(position).check()
         place.get_by_role("button", name=button).click()
@@ -116,6 +119,8 @@ def test_mturk_inside_a_frame_on_another_site(start_site, fakes, page, judges_pa
     frame.locator("h1").wait_for()
     assert frame.get_by_role("button", name="I agree").count() == 0
     judges_page.get_by_role("button", name="Accept").click()
+    frame.get_by_role("button", name="I agree").wait_for()
+    inspect(judges_page, "fake hit")
     judge_two_batches(frame)
     frame.get_by_role("button", name="Submit the HIT").wait_for()
     assert researcher.counted() == 0
@@ -143,6 +148,7 @@ def test_prolific_as_a_rehearsal_from_the_page_with_no_key(site, page, judges_pa
 
     front = page.get_by_role("link", name="Take the work").get_attribute("href")
     judges_page.goto(front)
+    inspect(judges_page, "fake front")
     judges_page.get_by_role("button", name="Take part").click()
     judge_two_batches(judges_page)
     judges_page.get_by_role("link", name="Return to Prolific").click()

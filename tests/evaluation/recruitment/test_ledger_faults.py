@@ -78,6 +78,7 @@ class Troubled(Desk):
 
     def intercept(self, name, request, carry_out):
         given = json.loads(request.body or "{}") | request.query
+        given["NextToken"] = given.get("NextToken", "").lstrip("0")  # a page asked for again is the same call
         call = (
             name,
             str({key: value for key, value in given.items() if key != "ExpireAt"}),
@@ -108,7 +109,7 @@ def emptied(reply, given):
         return reply
     if isinstance(answer, dict) and "NumResults" in answer:
         key = next(key for key, value in answer.items() if isinstance(value, list))
-        return as_json({key: [], "NumResults": 0, "NextToken": "0" + given.get("NextToken", "")})
+        return as_json({key: [], "NumResults": 0, "NextToken": "0" + given["NextToken"]})
     return as_json(answer | {"results": []}) if isinstance(answer, dict) and "results" in answer else Reply(200)
 
 

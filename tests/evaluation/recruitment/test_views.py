@@ -24,10 +24,14 @@ def visit(researcher_client, researcher):
 
 
 @each_service
-def test_starting_without_the_tick_starts_nothing(desk, visit):
+def test_real_money_needs_a_tick_beside_real_money(desk, visit):
     form = desk.terms().model_dump(exclude_none=True)
-    assert "Confirm that total" in visit("new", desk.study.pk, desk.name, start="", **form)
+    assert "Confirm that total" in visit("new", desk.study.pk, desk.name, start="live", **form)
+    form["confirmed_total"] = desk.plan().total
+    assert "Confirm that total" in visit("new", desk.study.pk, desk.name, start="rehearsal", **form)
     assert not Posting.objects.exists()
+    visit("new", desk.study.pk, desk.name, start="live", **form)
+    assert Posting.objects.get().budget.real
 
 
 @each_service
