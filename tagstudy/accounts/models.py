@@ -123,3 +123,7 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} {self.target_name}"
+
+    @property
+    def summary(self) -> str:
+        return "; ".join(f"{name}: {value}" for name, value in self.details.items())
