@@ -1,11 +1,15 @@
 """What every part of the REST API shares: who is asking, paging and the shape of a refusal."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any
 
+from django.db.models import TextChoices
 from django.http import HttpRequest
 from ninja import Field, Path, Schema
+from ninja.errors import HttpError
 from ninja.pagination import LimitOffsetPagination, paginate
+from ninja.parser import Parser
 from ninja.security import HttpBearer
 
 from tagstudy.accounts.models import Owned, User
@@ -13,7 +17,7 @@ from tagstudy.accounts.tokens import user_for_token
 
 LARGEST_ID = 2**63 - 1
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]  # type: ignore[type-arg]
-PLAIN_TEXT = r"^[^\x00]*$"  # PostgreSQL takes no NUL
+NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class Token(HttpBearer):
@@ -23,6 +27,22 @@ class Token(HttpBearer):
         if user := user_for_token(token):
             request.user = user
         return user
+
+
+class TextParser(Parser):
+    """JSON can spell a NUL or half a character, and the database can store neither."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        body = super().parse_body(request)
+        if _holds_non_text(body):
+            raise HttpError(400, "The body holds a NUL or half of a surrogate pair. Send plain text.")
+        return body
+
+
+def _holds_non_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_non_text, [*value, *value.values()] if isinstance(value, dict) else value))
+    return isinstance(value, str) and NOT_TEXT.search(value) is not None
 
 
 class Paging(LimitOffsetPagination):
@@ -45,7 +65,7 @@ class Refusal(Schema):
 
 
 class Name(Strict):
-    name: str = Field(min_length=1, max_length=200, pattern=PLAIN_TEXT)
+    name: str = Field(min_length=1, max_length=200)
 
 
 class OwnedOut(Schema):
@@ -68,3 +88,8 @@ def file_of(media_type: str) -> dict[str, Any]:
     """`openapi_extra` for an operation that answers with a file."""
     content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
     return {"responses": {200: {"description": "The file", "content": content}}}
+
+
+def one_of(choices: type[TextChoices]) -> Any:
+    """Spelt out in place: as types, the models' several `State`s would share one name in the OpenAPI description."""
+    return Field(json_schema_extra={"enum": list(choices.values)})

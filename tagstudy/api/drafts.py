@@ -20,7 +20,7 @@ from evaluation.studies.tasks import draw_ahead
 from evaluation.studies.views import preview
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable, viewable
-from tagstudy.api.common import Id, file_of, paged
+from tagstudy.api.common import Id, file_of, one_of, paged
 from tagstudy.api.studies import StudyDetail
 
 router = Router(tags=["drafts"])
@@ -28,7 +28,7 @@ router = Router(tags=["drafts"])
 
 class ItemOut(Schema):
     id: int
-    kind: Item.Kind
+    kind: str = one_of(Item.Kind)
     question: str
     method: str | None = Field(None, alias="cluster.method")
     cluster: str | None = Field(None, alias="cluster.name")

@@ -12,7 +12,7 @@ from evaluation.judging import entrances, standing
 from evaluation.models import Entrance, Judge, Study
 from evaluation.studies import privacy
 from tagstudy.accounts.access import editable, viewable
-from tagstudy.api.common import PLAIN_TEXT, Id, Strict, paged
+from tagstudy.api.common import Id, Strict, paged
 from tagstudy.web.addresses import absolute_url
 
 router = Router(tags=["judges"])
@@ -42,7 +42,7 @@ class Identity(Schema):
 
 
 class Reason(Strict):
-    reason: str = Field("", max_length=500, pattern=PLAIN_TEXT)
+    reason: str = Field("", max_length=500)
 
 
 class Purged(Schema):
@@ -67,7 +67,7 @@ class Opening(Strict):
 
 
 class Labels(Strict):
-    labels: list[Annotated[str, Field(min_length=1, pattern=PLAIN_TEXT)]] = Field(min_length=1)
+    labels: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1)
 
 
 @router.get("/studies/{int:pk}/judges", response=list[JudgeOut])

@@ -14,7 +14,7 @@ from evaluation.recruitment.models import Budget, Payment, Posting, Submission
 from evaluation.recruitment.terms import TERMS
 from evaluation.recruitment.views.study import ledger_file
 from tagstudy.accounts.access import editable, viewable
-from tagstudy.api.common import PLAIN_TEXT, Id, Strict, file_of, paged
+from tagstudy.api.common import Id, Strict, file_of, one_of, paged
 
 router = Router(tags=["recruiting"])
 Money = Annotated[Decimal, Field(ge=0, max_digits=12, decimal_places=2)]
@@ -37,8 +37,8 @@ class PlanOut(Schema):
 class PostingOut(Schema):
     id: int
     recruiter: str = Field(alias="entrance.recruiter")
-    state: Posting.State
-    wanted: Posting.Wanted
+    state: str = one_of(Posting.State)
+    wanted: str = one_of(Posting.Wanted)
     by_hand: bool
     currency: str
     reward: Decimal
@@ -55,15 +55,15 @@ class PostingDetail(PostingOut):
 class SubmissionOut(Schema):
     id: int
     judge: str | None = Field(None, alias="judge.pseudonym")
-    standing: Submission.Standing
+    standing: str = one_of(Submission.Standing)
     remark: str
 
 
 class PaymentOut(Schema):
     id: int
     submission_id: int
-    kind: Payment.Kind
-    state: Payment.State
+    kind: str = one_of(Payment.Kind)
+    state: str = one_of(Payment.State)
     amount: Decimal
     fee: Decimal
 
@@ -91,16 +91,14 @@ class Places(Strict):
 class Decision(Strict):
     action: Literal["approve", "reject", "mark_paid", "cancel", "send_again"]
     payments: list[int] = Field(min_length=1)
-    reason: str = Field("", pattern=PLAIN_TEXT, description="Needed to reject.")
+    reason: str = Field("", description="Needed to reject.")
 
 
 class Bonus(Strict):
     submissions: list[int] = Field(min_length=1)
     amount: Money
-    reason: str = Field(pattern=PLAIN_TEXT)
-    key: str = Field(
-        min_length=1, pattern=PLAIN_TEXT, description="Sent again with the same key, it pays no one twice."
-    )
+    reason: str
+    key: str = Field(min_length=1, description="Sent again with the same key, it pays no one twice.")
 
 
 class Cap(Strict):

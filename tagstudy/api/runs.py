@@ -13,7 +13,7 @@ from clustering.core.settings import RunSettings
 from clustering.models import Dataset, Run
 from clustering.progress import Stage, stages_of
 from tagstudy.accounts.access import editable, user_of, viewable
-from tagstudy.api.common import LARGEST_ID, Id, Name, OwnedOut, Strict, file_of, paged
+from tagstudy.api.common import LARGEST_ID, Id, Name, OwnedOut, Strict, file_of, one_of, paged
 from tagstudy.web.archives import zip_response
 
 router = Router(tags=["runs"])
@@ -27,7 +27,7 @@ class NewRun(Strict):
 class RunOut(OwnedOut):
     dataset_id: int
     generated: bool = Field(alias="dataset.generated")
-    state: Run.State
+    state: str = one_of(Run.State)
     error: str
     settings: RunSettings
     reused_counts: bool

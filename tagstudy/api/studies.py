@@ -17,7 +17,7 @@ from evaluation.studies.forms import read_uploaded_clusters
 from evaluation.studies.setups import read_setup, study_from_setup
 from evaluation.studies.tasks import draw_ahead
 from tagstudy.accounts.access import editable, user_of, viewable
-from tagstudy.api.common import LARGEST_ID, Id, Name, OwnedOut, Strict, paged
+from tagstudy.api.common import LARGEST_ID, Id, Name, OwnedOut, Strict, one_of, paged
 from tagstudy.web.addresses import absolute_url
 
 router = Router(tags=["studies"])
@@ -31,7 +31,7 @@ class NewStudy(Name):
 
 class StudyOut(OwnedOut):
     run_id: int | None
-    state: Study.State
+    state: str = one_of(Study.State)
     generated: bool
     simulated: bool
     protocol: Protocol

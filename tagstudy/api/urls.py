@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.conf import settings
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import filesizeformat
 from django.urls import path
 from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
@@ -12,7 +14,7 @@ from ninja.openapi.schema import OpenAPISchema
 from clustering.core.errors import InputError
 from tagstudy.accounts.access import public
 from tagstudy.api import datasets, drafts, judges, recruiting, results, runs, sharing, studies
-from tagstudy.api.common import Refusal, Token
+from tagstudy.api.common import Refusal, TextParser, Token
 
 DESCRIPTION = """All that a researcher does on the pages. Make a token on your account page, and send it as
 `Authorization: Bearer TOKEN`. Lists take `limit` and `offset`, and answer with `items` and `count`."""
@@ -37,7 +39,15 @@ class Docs(Swagger):
     template = "api/docs.html"
 
 
-api = Api(title="tagstudy", version="1", description=DESCRIPTION, auth=Token(), docs=Docs(), urls_namespace="api")
+api = Api(
+    title="tagstudy",
+    version="1",
+    description=DESCRIPTION,
+    auth=Token(),
+    parser=TextParser(),
+    docs=Docs(),
+    urls_namespace="api",
+)
 for part in (datasets, runs, studies, drafts, judges, recruiting, results, sharing):
     api.add_router("", part.router)
 
@@ -50,6 +60,12 @@ def _bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
 @api.exception_handler(PermissionDenied)
 def _forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
     return api.create_response(request, {"detail": str(error) or "Forbidden"}, status=403)
+
+
+@api.exception_handler(RequestDataTooBig)
+def _too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    limit = filesizeformat(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+    return api.create_response(request, {"detail": f"The body is over {limit}. Send less at a time."}, status=413)
 
 
 @api.exception_handler(ValidationError)

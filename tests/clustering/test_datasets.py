@@ -2,7 +2,6 @@ import os
 import time
 
 import pytest
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
@@ -10,7 +9,7 @@ from clustering import datasets, previews, storage
 from clustering.core.errors import InputError
 from clustering.core.reading import ReadOptions
 from clustering.models import Dataset
-from tests.support.runs import make_dataset, queued_run
+from tests.support.runs import make_dataset, queued_run, watch_storage
 
 pytestmark = pytest.mark.django_db
 
@@ -31,7 +30,7 @@ def test_files_keep_their_order_and_names_but_no_path():
 
 
 def test_a_failure_to_store_the_second_file_keeps_neither(monkeypatch):
-    store_file = storage.store_file
+    store_file, stored = storage.store_file, watch_storage(monkeypatch)
 
     def full_at_the_second(name, file):
         if name.endswith("b.csv"):
@@ -42,7 +41,7 @@ def test_a_failure_to_store_the_second_file_keeps_neither(monkeypatch):
     with pytest.raises(InputError, match="disk is full"):
         datasets.create_dataset("", [ContentFile(b"1", "a.csv"), ContentFile(b"2", "b.csv")], None)
     assert not Dataset.objects.exists()
-    assert not list(settings.MEDIA_ROOT.rglob("*.csv"))
+    assert not stored("datasets")
 
 
 def test_an_ambiguous_date_is_settled_by_an_option():

@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.conf import settings
 from django.utils import timezone
 
 from clustering import datasets, leftovers, runs, steps, work
@@ -11,7 +10,7 @@ from clustering.core.reading import ReadOptions
 from clustering.models import Dataset, Leftover, Run, Step
 from clustering.progress import stages_of
 from evaluation.models import Study
-from tests.support.runs import executed, files_in, make_dataset, queued_run, records_csv, skip_the_report
+from tests.support.runs import executed, files_in, make_dataset, queued_run, records_csv, skip_the_report, watch_storage
 
 pytestmark = pytest.mark.django_db
 
@@ -33,15 +32,16 @@ def sent(monkeypatch):
     return messages
 
 
-def stored(kind):
-    return list((settings.MEDIA_ROOT / kind).glob("*"))
+@pytest.fixture(autouse=True)
+def stored(monkeypatch):
+    return watch_storage(monkeypatch)
 
 
 def let_leases_end():
     Step.objects.update(touched_at=timezone.now() - timedelta(minutes=5))
 
 
-def test_a_stored_run_is_the_pipelines_own_folder(dataset, tmp_path):
+def test_a_stored_run_is_the_pipelines_own_folder(dataset, tmp_path, stored):
     run = executed(queued_run(dataset))
     cluster_records(dataset.paths(), tmp_path / "out", run.settings)
     assert files_in(run.path()) == files_in(tmp_path / "out")
@@ -51,7 +51,7 @@ def test_a_stored_run_is_the_pipelines_own_folder(dataset, tmp_path):
     }
     assert not Step.objects.exists()
     leftovers.sweep()
-    assert stored("runs") == [run.path()]
+    assert stored("runs") == [run.folder]
 
 
 def test_another_k_seed_or_norm_reads_nothing_again(dataset, tmp_path):
@@ -97,7 +97,7 @@ def test_an_unexpected_error_fails_the_run_and_tells_no_secrets(dataset, monkeyp
 
 
 @pytest.mark.parametrize("looks_again", [True, False])
-def test_a_cancelled_run_stops_and_leaves_no_result(dataset, monkeypatch, looks_again):
+def test_a_cancelled_run_stops_and_leaves_no_result(dataset, monkeypatch, looks_again, stored):
     run, went_on = queued_run(dataset), []
 
     def cancelled_meanwhile(clustering, out, progress):
@@ -144,7 +144,7 @@ def test_a_run_that_keeps_killing_its_worker_fails(dataset):
     assert "memory" in run.error
 
 
-def test_shards_in_any_order_and_twice_give_one_workers_files(dataset, monkeypatch, sent):
+def test_shards_in_any_order_and_twice_give_one_workers_files(dataset, monkeypatch, sent, stored):
     alone = executed(queued_run(make_dataset()))
     monkeypatch.setattr(work, "SHARD_BYTES", dataset.size // 4 + 1)
     run = queued_run(dataset)
@@ -160,10 +160,10 @@ def test_shards_in_any_order_and_twice_give_one_workers_files(dataset, monkeypat
         assert stages_of(run)[2].fraction == done / 4
     assert files_in(executed(run).path()) == files_in(alone.path())
     leftovers.sweep()
-    assert set(stored("runs")) == {alone.path(), run.path()}
+    assert set(stored("runs")) == {alone.folder, run.folder}
 
 
-def test_deleting_removes_the_files_but_never_what_a_study_uses(dataset):
+def test_deleting_removes_the_files_but_never_what_a_study_uses(dataset, stored):
     used, spare = executed(queued_run(dataset)), executed(queued_run(dataset))
     study = Study.objects.create(name="Uses it", run=used, state="open")
     runs.delete_run(spare, None)
@@ -171,7 +171,7 @@ def test_deleting_removes_the_files_but_never_what_a_study_uses(dataset):
         with pytest.raises(InputError, match="a study uses"):
             delete(thing, None)
     leftovers.sweep()
-    assert (stored("runs"), len(stored("datasets"))) == ([used.path()], 1)
+    assert (stored("runs"), len(stored("datasets"))) == ([used.folder], 1)
 
     study.delete()
     datasets.delete_dataset(dataset, None)

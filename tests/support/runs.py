@@ -1,5 +1,6 @@
 """A small generated dataset, and ways to put it through a run."""
 
+import contextlib
 import io
 import json
 import random
@@ -101,3 +102,17 @@ class Researcher:
     def files_of(self, run):
         assert self.ended(run)["error"] == ""
         return files_in_zip(self.call("GET", f"/runs/{run}/download").content)
+
+
+def watch_storage(monkeypatch):
+    """Returns a function that lists the folders of a kind, made from now on, that hold files. Works on S3 too."""
+    from clustering import storage
+
+    made, new_folder_name = [], storage.new_folder_name
+    monkeypatch.setattr(storage, "new_folder_name", lambda kind: made.append(new_folder_name(kind)) or made[-1])
+
+    def holds_files(folder):
+        with contextlib.suppress(FileNotFoundError):
+            return storage.stored_names(folder)
+
+    return lambda kind: [folder for folder in made if folder.startswith(kind) and holds_files(folder)]

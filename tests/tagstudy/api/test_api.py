@@ -97,6 +97,23 @@ def test_lists_are_paged_and_refusals_name_their_cause(api):
     assert api.send("POST", f"/datasets/{ids[0]}/runs", {"setings": {}}).status_code == 422
 
 
+@pytest.mark.parametrize(
+    "body, status",
+    [
+        ('{"name": "a", "run": 1, "protocol": {"title": "\\u0000"}}', 400),
+        ('{"name": "\\ud800", "run": 1}', 400),
+        ("[" * 100_000, 400),
+        (" " * 3_000_000, 413),
+        ('{"name": "a", "run": NaN}', 422),
+        ("[]", 422),
+    ],
+    ids=["NUL", "half a character", "deep", "large", "NaN", "a list"],
+)
+def test_a_body_that_could_not_be_stored_is_refused(api, body, status):
+    response = api.send("POST", "/studies", body)
+    assert (response.status_code, list(response.json())) == (status, ["detail"])
+
+
 def test_a_session_is_no_token(researcher_client):
     assert researcher_client.get("/api/datasets").status_code == 401
 

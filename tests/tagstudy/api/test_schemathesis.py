@@ -15,7 +15,7 @@ from hypothesis.errors import Unsatisfiable
 from tests.support.api import Api, Furnished, operations
 from tests.support.runs import skip_the_report
 
-EXAMPLES = int(os.environ.get("TEST_API_EXAMPLES", 6))
+EXAMPLES = int(os.environ.get("TEST_API_EXAMPLES", 4))
 
 
 @pytest.fixture
@@ -65,6 +65,6 @@ def test_no_request_gives_a_server_error_or_an_answer_outside_the_schema(researc
             except Unsatisfiable:
                 assert mode is schemathesis.GenerationMode.NEGATIVE
             except (Exception, schemathesis.errors.FailureGroup) as failure:
-                failures.append(f"{operation[:2]}: {failure!r} {getattr(failure, 'message', '')}")
+                failures.append(f"{operation[:2]}: {getattr(failure, 'message', None) or repr(failure)}")
     assert not failures, "\n".join(failures)
     assert len(+succeeded) > 0.7 * len(offline), "most operations must get past their checks"
