@@ -8,6 +8,9 @@ from django.http import HttpRequest, HttpResponse
 
 from evaluation.models import Judge, Judgment, Panel, Study
 
+JUDGE_COLUMNS = ["pseudonym", "study", "simulated", "arm", "batches_sent", "dropped_out", "left_out", "joined_at"]
+JUDGMENT_COLUMNS = ["id", "study", "simulated", "judge", "item", "choice", "status", "created_at"]
+
 
 class ReadOnly(admin.ModelAdmin):
     ordering = ["-pk"]
@@ -39,7 +42,7 @@ class StudyAdmin(ReadOnly):
     def judgments(self, study: Any) -> str:
         return f"{study.votes or 0:,}"
 
-    def view_on_site(self, study: Study) -> str:  # type: ignore[override]
+    def view_on_site(self, study: Study) -> str:
         return study.get_absolute_url()
 
     def render_change_form(
@@ -54,23 +57,25 @@ class StudyAdmin(ReadOnly):
         return super().render_change_form(request, context, *args, **kwargs)
 
 
+class OfAStudy(ReadOnly):
+    @admin.display(boolean=True)
+    def simulated(self, row: Judge | Judgment) -> bool:
+        return row.study.simulated
+
+
 @admin.register(Judge)
-class JudgeAdmin(ReadOnly):
-    list_display = ["pseudonym", "study", "arm", "batches_sent", "dropped_out", "left_out", "joined_at"]
+class JudgeAdmin(OfAStudy):
+    list_display = [*JUDGE_COLUMNS]
     list_filter = ["arm", "left_out", "study__simulated"]
     list_select_related = ["study"]
     search_fields = ["pseudonym", "study__name"]
-    fields = [*list_display, "consent_version", "comment"]  # not the key, which would let one answer as them
+    fields = [*JUDGE_COLUMNS, "consent_version", "comment"]  # not the key, which would let one answer as them
 
 
 @admin.register(Judgment)
-class JudgmentAdmin(ReadOnly):
-    list_display = ["id", "study", "simulated", "judge", "item", "choice", "status", "created_at"]
+class JudgmentAdmin(OfAStudy):
+    list_display = [*JUDGMENT_COLUMNS]
     list_filter = ["status", "choice"]
     list_select_related = ["study", "judge", "item"]
     search_fields = ["=judge__pseudonym"]
-    fields = [*list_display, "seconds"]
-
-    @admin.display(boolean=True)
-    def simulated(self, judgment: Judgment) -> bool:
-        return judgment.study.simulated
+    fields = [*JUDGMENT_COLUMNS, "seconds"]

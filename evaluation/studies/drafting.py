@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 from django.db import transaction
+from django.db.models import ProtectedError
 
 from clustering.core.counts import Counts
 from clustering.core.errors import InputError
@@ -24,7 +25,7 @@ from evaluation.stats.files import read_clusters
 from evaluation.studies.clusters import cluster_frame, methods_of, store_clusters
 from evaluation.studies.extras import Extra, extras_of, extras_problems, remove_extras
 from evaluation.studies.items import build_items, changing_draft
-from evaluation.studies.origin import Origin, origin_of, store_counts, update_origin
+from evaluation.studies.origin import Origin, origin_of, run_is_visible, store_counts, update_origin
 from evaluation.studies.pictures import discard_pictures, draw_pictures, picture_key, pictures_of
 from tagstudy.accounts import audit
 
@@ -97,8 +98,8 @@ def clone_study(study: Study, name: str = "", owner: Any = None, protocol: Proto
     """A draft with the same clusters, pictures, examples and settings, and none of the judges."""
     clone = Study(name=name or f"Copy of {study.name}"[:LONGEST_NAME], owner=owner, generated=study.generated)
     clone.source, clone.protocol = study.source, protocol or study.protocol
-    if owner is None or Run.objects.visible_to(owner).filter(pk=study.run_id).exists():
-        clone.run_id = study.run_id  # sharing a study does not share its dataset
+    if owner is None or run_is_visible(study, owner):
+        clone.run_id = study.run_id
     extras = [Extra.of(item) for item in extras_of(study)]
     return save_draft(clone, cluster_frame(study.clusters.order_by("pk")), extras, pictures_of(study))
 
@@ -132,8 +133,13 @@ def skip_unpictured(study: Study) -> None:
 def delete_draft(study: Study) -> None:
     """Only a draft can be deleted: a launched study holds people's work."""
     names, folder = list(pictures_of(study).values()), origin_of(study).counts_folder
-    with changing_draft(study):
-        study.delete()
+    try:
+        with changing_draft(study):
+            study.delete()
+    except ProtectedError:
+        raise InputError(
+            "This draft has a budget on record, and records of money are kept. Rename it instead."
+        ) from None
     discard_pictures(names)
     if folder and not Study.objects.filter(source__counts_folder=folder).exists():
         transaction.on_commit(lambda: remove_folder(folder))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
+from typing import Any
 
 from django.db.models import Count, F, Max, Q, Sum
 from django.utils import timezone
@@ -70,7 +71,7 @@ def progress(study: Study) -> Progress:
 
 def _arms(study: Study) -> list[ArmProgress]:
     unlabelled, missing = Q(relevant__isnull=True), F("size") - F("counted")
-    places = study.panels.values("arm").annotate(
+    places: Any = study.panels.values("arm").annotate(
         items=Count("pk"),
         labelled=Count("relevant"),
         early=Count("pk", filter=Q(stopped=True)),
@@ -85,7 +86,7 @@ def _arms(study: Study) -> list[ArmProgress]:
     active = dict(leases.values_list("judge__arm").annotate(Count("pk")))
     return [
         ArmProgress(stopped=row.pop("early"), active=active.get(row["arm"], 0), **row, **people.get(row["arm"], {}))
-        for row in map(dict, places.order_by("arm"))
+        for row in places.order_by("arm")
     ]
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from clustering import storage
 from clustering.core.counts import Counts
+from clustering.models import Run
 from evaluation.judging.rows import change
 from evaluation.models import Study
 
@@ -42,6 +43,11 @@ def counts_of(study: Study) -> Counts | None:
         return study.run.result().counts
     folder = origin_of(study).counts_folder
     return _load(storage.local_folder(folder)) if folder else None
+
+
+def run_is_visible(study: Study, user: Any) -> bool:
+    """Sharing a study does not share its dataset."""
+    return study.run_id is not None and Run.objects.visible_to(user).filter(pk=study.run_id).exists()
 
 
 def has_counts(study: Study) -> bool:

@@ -66,7 +66,9 @@ def draw_picture(counts: Counts | None, item: Item) -> None:
 
 
 def store_picture(content: bytes) -> str:
-    return store_file(f"pictures/{secrets.token_hex(16)}.png", ContentFile(content))
+    name = f"pictures/{secrets.token_hex(16)}.png"
+    store_file(name, ContentFile(content))
+    return name
 
 
 def read_picture(name: str) -> bytes:

@@ -1,6 +1,6 @@
 """A study's votes as frames, and their evaluation. The pages and the export start from the same `Snapshot`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
@@ -18,6 +18,7 @@ from evaluation.studies.pictures import read_picture
 
 VOTE_COLUMNS = ["arm", "question", "method", "cluster", "judge", "choice", "seconds"]
 LEFT_OUT = "left out"
+STUDIES_KEPT = 4
 ROWS_AT_ONCE = 50_000
 
 
@@ -28,13 +29,23 @@ class Snapshot:
     others: pl.DataFrame  # every other answer, with its `reason`
     clusters: pl.DataFrame
     facts: StudyFacts
+    _evaluations: dict[bool, Evaluation] = field(default_factory=dict, repr=False)
 
     @property
     def statistics(self) -> list[str]:
         return self.clusters.select(pl.selectors.float()).columns
 
     def evaluate(self, settings: EvaluationSettings | None = None) -> Evaluation:
-        return _evaluation(self, settings or EvaluationSettings())
+        """The evaluation by the study's own rules is kept, and so is the latest by others."""
+        settings = settings or EvaluationSettings()
+        varied = settings != EvaluationSettings()
+        kept = self._evaluations.get(varied)
+        if kept is None or kept.settings != settings:
+            left_out = self.others.filter(reason=LEFT_OUT).select(VOTE_COLUMNS)
+            picture = partial(_picture, self.study_id)
+            kept = evaluate(self.judgments, self.clusters, settings, self.facts, left_out=left_out, picture=picture)
+            self._evaluations[varied] = kept
+        return kept
 
 
 def evaluate_study(study: Study, settings: EvaluationSettings | None = None) -> Evaluation:
@@ -44,11 +55,21 @@ def evaluate_study(study: Study, settings: EvaluationSettings | None = None) -> 
 def snapshot(study: Study) -> Snapshot:
     """The study as it stands. It is read again only after a change."""
     now = Study.objects.get(pk=study.pk)
-    return _snapshot(now, now.created_at, now.revision, now.name)
+    kept, version = _kept(now.pk), (now.created_at, now.revision, now.name)
+    found = kept.get(version)
+    if found is None:
+        kept.clear()
+        found = kept[version] = _read(now)
+    return found
 
 
-@lru_cache(maxsize=4)
-def _snapshot(study: Study, *version: object) -> Snapshot:
+@lru_cache(maxsize=STUDIES_KEPT)
+def _kept(study_id: int) -> dict[tuple, Snapshot]:
+    """A study's latest snapshot alone, so that a large study that is filling does not pile them up."""
+    return {}
+
+
+def _read(study: Study) -> Snapshot:
     # Answers first: whoever gave one is then sure to be among the judges read.
     answers = _frame(
         study.judgments.order_by("pk"),
@@ -75,13 +96,6 @@ def _snapshot(study: Study, *version: object) -> Snapshot:
         clusters=cluster_frame(judged_clusters(study)),
         facts=study_facts(study, answers),
     )
-
-
-@lru_cache(maxsize=4)
-def _evaluation(snapshot: Snapshot, settings: EvaluationSettings) -> Evaluation:
-    left_out = snapshot.others.filter(reason=LEFT_OUT).select(VOTE_COLUMNS)
-    picture = partial(_picture, snapshot.study_id)
-    return evaluate(snapshot.judgments, snapshot.clusters, settings, snapshot.facts, left_out=left_out, picture=picture)
 
 
 def _picture(study_id: int, question: str, method: str, cluster: str) -> bytes | None:

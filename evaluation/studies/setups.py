@@ -15,7 +15,7 @@ from evaluation.stats.files import read_clusters
 from evaluation.studies.drafting import Source, create_study, save_draft
 from evaluation.studies.extras import MOST_EXTRAS, Extra, extras_of
 from evaluation.studies.origin import Origin, origin_of
-from evaluation.studies.pictures import discard_pictures, pictures_of, read_picture, store_picture
+from evaluation.studies.pictures import discard_pictures, draw_pictures, pictures_of, read_picture, store_picture
 
 FORMAT = 1
 LARGEST_FILE = 500 * 2**20
@@ -47,9 +47,10 @@ class Setup(BaseModel):
 
 def setup_json(study: Study, *, whole: bool = True) -> str:
     """Unless `whole`, only what can be used again on other clusters. Neither form holds a link, a judge or a vote."""
-    setup = Setup(format=FORMAT, name=study.name, protocol=study.protocol, extras=map(Extra.of, extras_of(study)))  # type: ignore[arg-type]
+    setup = Setup(format=FORMAT, name=study.name, protocol=study.protocol, extras=map(Extra.of, extras_of(study)))
     if not whole:
         return setup.model_dump_json(indent=1, include={"format", "name", "protocol", "extras"}) + "\n"
+    draw_pictures(study)
     setup.generated, setup.origin = study.generated, origin_of(study)
     setup.clusters = [
         SavedCluster.model_validate(row | {"cluster": row.pop("name")})

@@ -18,9 +18,9 @@ from tagstudy.accounts.access import viewable
 
 
 @require_safe
-@csp_update({"style-src": ["'unsafe-inline'"]})  # matplotlib styles its SVG inline
+@csp_update({"style-src": ["'unsafe-inline'"]})  # type: ignore[arg-type]
 def figure(request: HttpRequest, pk: int, name: str) -> HttpResponse:
-    """For a page to show."""
+    """For a page to show. matplotlib styles its SVG inline."""
     study = viewable(request, Study, pk)
     if name not in FIGURES:
         raise Http404

@@ -11,10 +11,9 @@ from django.urls import reverse
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
-from clustering.models import Run
 from evaluation.models import Study
 from evaluation.stats.catalogue import SECTIONS, TABLES
-from evaluation.studies.origin import origin_of
+from evaluation.studies.origin import origin_of, run_is_visible
 from evaluation.studies.views.analysis import Asked
 from evaluation.studies.views.preview import picture_url
 from evaluation.studies.views.tables import cluster_url, shown_table
@@ -45,7 +44,7 @@ def results(request: HttpRequest, pk: int, section: str = "") -> HttpResponse:
 def _galleries(asked: Asked) -> list[tuple[str, str]]:
     """Links to the run's own pictures of its clusters, marked by these labels: the paper's Figures 6 to 8."""
     study = asked.study
-    if not Run.objects.visible_to(asked.request.user).filter(pk=study.run_id).exists():
+    if not run_is_visible(study, asked.request.user):
         return []
     own, links = origin_of(study).run_methods, []
     items = asked.evaluation.clusters_judged.drop_nulls("relevant").filter(pl.col("method").is_in(own))
@@ -91,25 +90,25 @@ def threshold(request: HttpRequest, pk: int) -> HttpResponse:
     steps = ranked["value"].unique().sort(descending=True).to_list()
     retrieval = evaluation.retrieved(_threshold(request, steps), question, method)
     at = retrieval.frame["threshold"][0]
-    arms = asked.study.protocol.arms
-    clusters = ranked.sort("rank").partition_by("rank")
-    page = page_of(request, clusters, 2 * ROWS_PER_PAGE)
+    listed = ranked.unique("rank").sort("rank").with_columns(retrieved=pl.col("value") >= at)
+    page = page_of(request, range(listed.height), 2 * ROWS_PER_PAGE)
+    listed_here = listed[page.start_index() - 1 : page.end_index()]
+    items = ranked.join(listed_here, on="rank", how="semi").rows_by_key(["rank", "arm"], named=True, unique=True)
     rows = [
         {
-            **items.row(0, named=True),
-            "retrieved": items["value"][0] >= at,
-            "url": cluster_url(pk, method, items["cluster"][0], asked.query),
-            "arms": [{row["arm"]: row for row in items.iter_rows(named=True)}.get(arm) for arm in arms],
+            **row,
+            "url": cluster_url(pk, method, row["cluster"], asked.query),
+            "arms": [items.get((row["rank"], arm)) for arm in asked.study.protocol.arms],
         }
-        for items in page
+        for row in listed_here.iter_rows(named=True)
     ]
     context = {
         "curves": curves,
         "curve": f"{question} {method}",
         "threshold": at,
-        "step": sum(value >= at for value in steps) or 1,
+        "step": sum(value >= at for value in steps),
         "steps": len(steps),
-        "retrieved": sum(items["value"][0] >= at for items in clusters),
+        "retrieved": listed["retrieved"].sum(),
         "statistic": evaluation.settings.statistic.replace("_", " "),
     }
     return _page(asked, "threshold", "threshold", table=shown_table(retrieval), rows=rows, page=page, **context)
@@ -145,6 +144,6 @@ def cluster(request: HttpRequest, pk: int) -> HttpResponse:
         questions.append(
             {"item": item, "wording": wording, "picture": item.picture and picture_url(item), "arms": arms}
         )
-    explorable = method in origin_of(study).run_methods and Run.objects.visible_to(request.user).filter(pk=study.run_id)
+    explorable = method in origin_of(study).run_methods and run_is_visible(study, request.user)
     explore_url = reverse("explore:cluster", args=[study.run_id, method, name]) if explorable else ""
     return _page(asked, "cluster", "", cluster=shown, questions=questions, explore_url=explore_url)

@@ -83,8 +83,8 @@ def clusters(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             name, frame = form.read_clusters().popitem()
-            methods = drafting.add_clusters(study, frame, name)
-            return _saved(request, study, f"Added the clusters of: {', '.join(methods)}.", "studies:clusters")
+            added = drafting.add_clusters(study, frame, name)
+            return _saved(request, study, f"Added the clusters of: {', '.join(added)}.", "studies:clusters")
     methods = study.clusters.values("method").annotate(
         total=Count("pk", distinct=True), asked=Count("items"), measured=Count("second_moment")
     )

@@ -160,3 +160,11 @@ def test_clusters_come_back_exactly_with_their_statistics():
     frame = clusters(3).with_columns(second_moment=pl.lit(0.1), coherence=pl.col("cluster").cast(pl.Float64) / 7)
     study = create_study("Plain", frame.sort("cluster", "rank", descending=[False, True]))
     assert cluster_frame(study.clusters.order_by("pk")).equals(frame)
+
+
+def test_a_draft_with_a_budget_is_kept():
+    study = text_draft()
+    study.budgets.create(cap=10)
+    with pytest.raises(InputError, match="budget"):
+        drafting.delete_draft(study)
+    assert Study.objects.get().items.count() == 6

@@ -35,6 +35,6 @@ def test_a_worker_draws_ahead_the_live_page_fills_and_the_threshold_moves(site, 
     assert curves.evaluate("image => image.naturalWidth") > 0
 
     check("", "results/", "judges/", "links/", "results/threshold/")
-    for key, retrieved in (("Home", 1), ("End", 3)):
+    for key, retrieved in (("End", 3), ("Home", 1)):
         page.get_by_label("Or move it").press(key)
         expect(page.locator("tr.marked")).to_have_count(retrieved, timeout=30_000)
