@@ -6,6 +6,7 @@ A stored folder has a name that is never used again and is written once, so a co
 import errno
 import fcntl
 import os
+import posixpath
 import shutil
 import tempfile
 import time
@@ -48,7 +49,7 @@ def store_file(name: str, file: File) -> None:
         with default_storage.open(default_storage.save(name, file)) as stored:
             os.fsync(stored.fileno())
     elif isinstance(file, ScratchFile):
-        _bucket().upload_file(str(file.path), name)  # by path: given an open file, boto3 holds 120 MB of it in memory
+        _in_s3(name).upload_file(str(file.path))  # by path: given an open file, boto3 holds 120 MB of it in memory
     else:
         default_storage.save(name, file)
 
@@ -97,7 +98,7 @@ def bring(folder: str, target: Path) -> None:
         if _is_local():
             (target / name).symlink_to(default_storage.path(f"{folder}/{name}"))
         else:
-            _bucket().download_file(f"{folder}/{name}", str(target / name))
+            _in_s3(f"{folder}/{name}").download_file(str(target / name))
 
 
 def _fetch(folder: str, copy: Path) -> None:
@@ -166,8 +167,9 @@ def _is_local() -> bool:
     return isinstance(default_storage, FileSystemStorage)
 
 
-def _bucket() -> Any:
-    return default_storage.bucket  # type: ignore[attr-defined]
+def _in_s3(name: str) -> Any:
+    s3: Any = default_storage
+    return s3.bucket.Object(posixpath.join(s3.location, name))
 
 
 def _scratch_root() -> Path:

@@ -42,6 +42,7 @@ def _configuration() -> dict[str, Any]:
         "accept_content": ["json"],
         "task_serializer": "json",
         "result_serializer": "json",
+        "imports": ["evaluation.studies.tasks"],  # the apps' own tasks.py are found unasked
         "task_ignore_result": True,
         "task_default_queue": QUICK_QUEUE,
         "task_routes": {"clustering.tasks.do_step": {"queue": RUNS_QUEUE}},

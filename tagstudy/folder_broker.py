@@ -17,17 +17,17 @@ class Channel(filesystem.Channel):
     supports_fanout = False  # so that bindings stay in memory, where a full disk cannot spoil them
     get_table = virtual.Channel.get_table
 
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
         folder = Path(self.data_folder_out)
         folder.mkdir(parents=True, exist_ok=True)
         draft = folder / f"{time.time_ns()}_{uuid.uuid4().hex}.draft"
         try:
-            draft.write_text(dumps(payload))
+            draft.write_text(dumps(message))
             draft.rename(draft.with_suffix(f".{queue}.msg"))
         finally:
             draft.unlink(missing_ok=True)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: Any = None) -> Any:
         for message in self._waiting(queue):
             try:
                 text = message.read_bytes()

@@ -15,7 +15,7 @@ class SeveralFiles(forms.FileInput):
 class UploadForm(forms.Form):
     """Only drawn: `create_dataset` does the checking, as it does for the REST API."""
 
-    files = forms.FileField(
+    files = forms.FileField(  # type: ignore[assignment]
         widget=SeveralFiles, label="Files", help_text="Choose one file, or several that together make one dataset."
     )
     name = forms.CharField(max_length=NAME_LENGTH, required=False, help_text="Leave empty to use the file's name.")

@@ -16,7 +16,7 @@ from tagstudy.accounts.models import Owned, User
 from tagstudy.accounts.tokens import user_for_token
 
 LARGEST_ID = 2**63 - 1
-Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]  # type: ignore[type-arg]
+Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 

@@ -16,7 +16,7 @@ from tagstudy.api.common import Id, Strict, paged
 from tagstudy.web.addresses import absolute_url
 
 router = Router(tags=["judges"])
-Pseudonym = Annotated[str, Path(pattern=r"^[\w-]+$")]  # type: ignore[type-arg]
+Pseudonym = Annotated[str, Path(pattern=r"^[\w-]+$")]
 
 
 class JudgeOut(Schema):

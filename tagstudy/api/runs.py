@@ -65,7 +65,7 @@ def start_run(request: HttpRequest, pk: Id, body: NewRun) -> Status:
 
 @router.get("/runs", response=list[RunOut])
 @paged
-def list_runs(request: HttpRequest, dataset: int | None = Query(None, ge=1, le=LARGEST_ID)) -> QuerySet[Run]:  # type: ignore[type-arg]
+def list_runs(request: HttpRequest, dataset: int | None = Query(None, ge=1, le=LARGEST_ID)) -> QuerySet[Run]:
     visible = Run.objects.visible_to(request.user).select_related("owner", "dataset")
     return visible.filter(dataset=dataset) if dataset else visible
 
@@ -134,8 +134,8 @@ def get_picture(request: HttpRequest, pk: Id, method: str, cluster: Id) -> HttpR
 def list_similar_tags(
     request: HttpRequest,
     pk: Id,
-    tag: str = Query(max_length=1000),  # type: ignore[type-arg]
-    top: int = Query(20, ge=1, le=1000),  # type: ignore[type-arg]
+    tag: str = Query(max_length=1000),
+    top: int = Query(20, ge=1, le=1000),
 ) -> list[dict[str, Any]]:
     """The `top` nearest tags by each method."""
     return _result(request, pk).similar(tag, top).to_dicts()

@@ -77,6 +77,7 @@ def _wrong_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
     return api.create_response(request, {"detail": "; ".join(problems)}, status=422)
 
 
+_patterns: Any
 _patterns, _app_name, _namespace = api.urls
 for _pattern in _patterns:
     _pattern.callback = public(_pattern.callback)  # the token is checked inside

@@ -1,6 +1,10 @@
 import os
+import re
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from queue import Empty
 
 import pytest
@@ -8,13 +12,24 @@ from kombu import Connection
 
 from tagstudy import celery
 from tagstudy.web.jobs import enqueue
+from tests.support.environment import for_home
 
 
-def test_every_scheduled_task_exists_and_none_waits_behind_a_run():
-    celery.app.loader.import_default_modules()
-    queues = {task: celery.app.amqp.router.route({}, task)["queue"].name for task in celery.app.tasks}
-    assert {queues[task] for task in celery.SECONDS_BETWEEN} == {celery.QUICK_QUEUE}
-    assert queues["clustering.tasks.do_step"] == celery.RUNS_QUEUE
+@pytest.mark.slow
+def test_a_worker_knows_every_task_and_only_runs_wait_behind_a_run(tmp_path):
+    root = Path(__file__).parents[2]
+    written = {
+        ".".join([*path.relative_to(root).with_suffix("").parts, name])
+        for package in ("clustering", "evaluation", "tagstudy")
+        for path in (root / package).rglob("*.py")
+        for name in re.findall(r"@(?:shared_task|app.task).*\ndef (\w+)", path.read_text())
+    }
+    # In a process of its own, since other tests import tasks that a worker would not.
+    script = "from tagstudy.celery import app; app.loader.import_default_modules(); print(*app.tasks)"
+    known = subprocess.check_output([sys.executable, "-c", script], env=for_home(tmp_path), text=True).split()
+    assert set(celery.SECONDS_BETWEEN) < written <= set(known)
+    slow = {task for task in written if celery.app.amqp.router.route({}, task)["queue"].name != celery.QUICK_QUEUE}
+    assert slow == {"clustering.tasks.do_step"}
 
 
 def test_the_folder_broker_hands_out_each_message_once_and_whole(tmp_path):
