@@ -7,10 +7,14 @@ from pathlib import Path
 
 import click
 
+from clustering.core.allocators import keep_freed_memory
 from clustering.core.progress import STAGES, Progress
-from clustering.core.reading import ReadOptions
 from clustering.core.settings import RunSettings
 from tagstudy.cli.flags import flags_from
+
+keep_freed_memory()
+
+from clustering.core.reading import ReadOptions  # noqa: E402 (it imports Polars)
 
 TITLES = STAGES | {"report": "Drawing the report"}
 

@@ -24,7 +24,7 @@ class Plan:
     frame: list[float]
     origin: dict[str, Any]  # becomes Counts.origin
     seconds: dict[str, float]
-    tag_of_code: np.ndarray  # each spelling's place in `tags`, or -1
+    tag_of_code: np.ndarray  # each spelling's place in `tags`, or the place after the last
 
     @property
     def grid(self) -> Grid:

@@ -5,7 +5,7 @@ from threading import Lock
 import numpy as np
 from scipy import sparse
 
-from clustering.core.counting.buckets import Bucket, Encoded, offsets, run_starts
+from clustering.core.counting.buckets import Bucket, Encoded, run_starts
 from clustering.core.counting.plan import Plan
 from clustering.core.counting.tally import Tally
 from clustering.core.counts import ALL_PHOTOS, Tables
@@ -63,8 +63,7 @@ class _Counter:
         order = np.argsort(visit)
         visit, cell, masks = visit[order], cell[order], _time_masks(records)[order]
 
-        by_tag = self._tagged(encoded)[order].tocsc()
-        by_tag.sum_duplicates()
+        by_tag = self._tagged(encoded, order)
         self._count_pairs(by_tag.tocsr())
         self._count_users(0, by_tag.indptr, by_tag.indices, visit, cell, masks)
         self._count_users(self._tags, np.array([0, len(visit)]), np.arange(len(visit)), visit, cell, masks)
@@ -73,12 +72,21 @@ class _Counter:
         with self._lock:
             self._times[ALL_PHOTOS] += per_time[0]
 
-    def _tagged(self, encoded: Encoded) -> sparse.csr_array:
-        """Records x vocabulary."""
-        tags = self._tag_of_code.take(encoded.codes, mode="wrap")
-        shape = len(encoded.records), self._tags
-        tagged = sparse.csr_array((tags >= 0, tags, offsets(encoded.records["tags"])), shape=shape)
-        tagged.eliminate_zeros()
+    def _tagged(self, encoded: Encoded, order: np.ndarray) -> sparse.csc_array:
+        """Records, in the given order, x vocabulary."""
+        bits = len(order).bit_length()
+        key_type = np.uint32 if self._tags.bit_length() + bits <= 32 else np.uint64
+        position = np.empty(len(order), key_type)
+        position[order] = np.arange(len(order), dtype=key_type)
+        keys = self._tag_of_code.take(encoded.codes, mode="wrap").astype(key_type, copy=False)
+        keys <<= bits
+        keys |= np.repeat(position, encoded.records["tags"])
+        keys.sort()
+        ends = np.searchsorted(keys, np.arange(self._tags + 1, dtype=key_type) << bits).astype(np.int32)
+        rows = (keys[: ends[-1]] & (2**bits - 1)).astype(np.int32)
+        tagged = sparse.csc_array((np.ones(len(rows), bool), rows, ends), shape=(len(order), self._tags))
+        tagged.has_sorted_indices = True
+        tagged.sum_duplicates()
         return tagged
 
     def _count_pairs(self, tagged: sparse.csr_array) -> None:

@@ -35,7 +35,7 @@ def split(records: Records, buckets: list[Bucket], settings: RunSettings, stages
         spread = None if settings.region and settings.cell_size else Spread()
         users = _survey(buckets, name_of_code, spread, ledger, records.files, advance)
         chosen = _vocabulary(source, names, users, settings)
-        tag_of_name = np.full(len(names), -1, np.int32)
+        tag_of_name = np.full(len(names), len(chosen), np.uint16)
         tag_of_name[chosen] = np.arange(len(chosen))
         fitted = spread.frame() if spread else WORLD
 

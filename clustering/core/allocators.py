@@ -1,0 +1,18 @@
+"""Settings of the memory allocators, for a process that exists to do one run."""
+
+import ctypes
+import os
+import sys
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+
+
+def keep_freed_memory() -> None:
+    """Let each batch use the last one's memory. Call it before Polars is imported.
+
+    By default large blocks go back to the kernel at once, and faulting them in again takes a sixth of a run.
+    """
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000,oversize_threshold:0,narenas:1")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, value in ((M_ARENA_MAX, 1), (M_MMAP_THRESHOLD, 32 * 2**20), (M_TRIM_THRESHOLD, 256 * 2**20)):
+            mallopt(option, value)
