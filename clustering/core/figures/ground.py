@@ -63,7 +63,7 @@ class Ground:
 
         land = outline("land", low, high, pixel)
         lay(land, fill=LAND)
-        if view.height < 15:
+        if view.height < 8:
             lay(outline("rivers", low, high, pixel), line="#9dbfdb", weight=0.4 if view.height > 2 else 1.1)
         if view.width < 200:
             lay(outline("states", low, high, pixel), line="#c3bdb0", weight=0.3)

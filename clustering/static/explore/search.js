@@ -51,5 +51,9 @@ for (const form of document.querySelectorAll("form[data-search]")) {
       close();
     }
   });
+  // A place or date typed in another form goes along with the next tag.
+  document.addEventListener("change", ({ target }) => {
+    if (target.form !== form && target.name !== "tag" && form.elements[target.name]) form.elements[target.name].value = target.value;
+  });
   document.addEventListener("click", (event) => form.contains(event.target) || close());
 }

@@ -68,6 +68,12 @@ def test_exploring_by_hand(run_url, page, browser):
     page.locator(".matches a").click()
     expect(page.locator("h1")).to_have_text("prairie, <img src=x>", timeout=WAIT)
 
+    page.goto(f"{run_url}suggest/")
+    page.get_by_label("Date").fill("2024-07-04")
+    page.get_by_role("searchbox").fill("fog")
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile("date=2024-07-04&tag=fog"))
+
     page.set_viewport_size(PHONE)
     for path in ["clusters/", "clusters/motion/1/", "tags/?tag=fog", "tags/?tag=fog&tag=palm", "suggest/", "data/"]:
         page.goto(run_url + path)
