@@ -11,7 +11,7 @@ import tagstudy
 
 SITES, USERS = 300, 20_000
 STRAY = 0.25  # the share of a planted tag's uses that fall anywhere, at any time
-SEASONAL = ("season", "event", "migration")
+SEASONAL = ["season", "event", "migration"]
 TRUE_K = {"geo": ("place", (5, 12, 30, 60)), "temporal": ("season", (4, 8, 13)), "motion": ("event", (5, 12, 30, 60))}
 
 
@@ -66,7 +66,7 @@ def season_statistic(seeds: range) -> None:
     print("\nAverage precision for motion clusters whose top ten tags are mostly seasonal, at the chosen k.\n")
     print("| planted groups | second moment | season moment | target | holds |\n|---|---|---|---|---|")
     for each in (2, 4, 7):
-        kinds = ["place"] * (5 * each) + [*SEASONAL] * each + ["common"] * 5
+        kinds = ["place"] * (5 * each) + SEASONAL * each + ["common"] * 5
         scores: dict[str, list[float]] = {"second_moment": [], "season_moment": []}
         for seed in seeds:
             members = tagstudy.cluster(planted(kinds, seed), seed=seed).clusters.filter(

@@ -75,6 +75,6 @@ def choose_tags(counts: Counts, methods: list[str], fewest: int) -> tuple[int, p
     table = pl.concat(bands)
     failed = table.filter(pl.col("agreement") < RELIABLE)["tags"].to_numpy()
     passed = ends[ends < failed.min()] if len(failed) else ends
-    enough = ends[min(np.searchsorted(ends, max(fewest, FEWEST_TAGS)), len(ends) - 1)]
+    enough = ends[min(int(np.searchsorted(ends, max(fewest, FEWEST_TAGS))), len(ends) - 1)]
     chosen = int(passed.max(initial=enough))
     return chosen, table.with_columns(chosen=pl.col("tags") == chosen)

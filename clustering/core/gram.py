@@ -26,7 +26,7 @@ def gram_matrix(counts: Counts, method: str, norm: str) -> tuple[np.ndarray, np.
     gram = np.zeros((len(rows), len(rows)), np.float32)
     by_column = matrix.tocsc()
     filled = np.diff(by_column.indptr)
-    dense = filled >= DENSE_SHARE * len(rows)
+    dense = filled > DENSE_SHARE * len(rows)
     _add_sparse(gram, by_column[:, np.flatnonzero(~dense & (filled > 0))])
     # Full columns tend to hold the large counts: together, they leave the other blocks small enough for float32.
     columns = np.flatnonzero(dense)[np.argsort(filled[dense], kind="stable")]

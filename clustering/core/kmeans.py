@@ -110,7 +110,7 @@ class Partition:
             spare = np.where(self.sizes[self.labels] > 1, own + self.lengths * (1 - 10 * TINY), 0)
             if self.sizes.all() or spare.max() <= 0:
                 break
-            self._move(spare.argmax(keepdims=True), self.sizes.argmin(keepdims=True))
+            self._move(np.array([spare.argmax()]), np.array([self.sizes.argmin()]))
         return self
 
     def with_centre_moved(self, rank: int, rng: np.random.Generator) -> "Partition":
@@ -143,7 +143,7 @@ class Partition:
             distances *= (sizes.clip(1) / (sizes + 1))[:, None]
             distances[self.labels, self.everyone] = np.inf
             hopeful = np.flatnonzero(distances.min(axis=0) < saved - TINY * self.lengths)
-            if not sum(self._move_if_better(row, squared) for row in hopeful):
+            if not sum(self._move_if_better(row, squared) for row in hopeful.tolist()):
                 break
         return self
 

@@ -24,7 +24,13 @@ def covered(counts: Counts, method: str) -> np.ndarray:
         return photos > 0
     ordered = np.sort(photos)
     typical = ordered[np.searchsorted(np.cumsum(ordered), photos.sum() / 2)]  # the bin size of the median photo
-    return (photos > 0) & (photos >= typical / 100) & (photos >= min(typical / 10, 100))
+    enough = (photos > 0) & (photos >= typical / 100) & (photos >= min(typical / 10, 100))
+    if method != "temporal" or typical < 100:
+        return enough
+    # A period that the data enters or leaves midway has most of the users but few of the photos: a false peak.
+    at_an_end = ~(np.roll(enough, 1) & np.roll(enough, -1))
+    whole = enough & ~(at_an_end & (photos < 0.6 * np.maximum(np.roll(photos, 1), np.roll(photos, -1))))
+    return whole if whole.sum() > 1 else enough
 
 
 def correction(counts: Counts, method: str) -> np.ndarray:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -59,7 +60,7 @@ def command(
 @contextmanager
 def _shown_progress() -> Iterator[Progress]:
     """A bar for each stage on a terminal, and a line for each in a log."""
-    started: dict = {}
+    started: dict[str, Any] = {}
     if not sys.stderr.isatty():
 
         def log(stage: str, fraction: float) -> None:

@@ -1,6 +1,7 @@
 """Step 2: count the users and photos of one shard."""
 
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -75,7 +76,7 @@ class _Counter:
     def _tagged(self, encoded: Encoded, order: np.ndarray) -> sparse.csc_array:
         """Records, in the given order, x vocabulary."""
         bits = len(order).bit_length()
-        key_type = np.uint32 if self._tags.bit_length() + bits <= 32 else np.uint64
+        key_type: Any = np.uint32 if self._tags.bit_length() + bits <= 32 else np.uint64
         position = np.empty(len(order), key_type)
         position[order] = np.arange(len(order), dtype=key_type)
         keys = self._tag_of_code.take(encoded.codes, mode="wrap").astype(key_type, copy=False)

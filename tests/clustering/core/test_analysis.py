@@ -104,6 +104,12 @@ def test_a_summer_of_data_and_a_stray_winter_record_make_no_season(run):
     assert "4 of 26" in " ".join(found.describe())
 
 
+def test_a_period_that_the_data_enters_midway_is_no_peak(run):
+    days = [datetime(2010, 6, 1) + timedelta(day) for day in range(59)]
+    found = run(frame([(f"u{n}", day, 40.5, -74.5, 16, ["sky", "tree"]) for day in days for n in range(20)]))
+    assert found.tags["temporal_second_moment"].to_list() == pytest.approx([1 / 26] * 2, rel=0.05)
+
+
 @pytest.mark.parametrize(
     ("missing", "kept", "line"), [(["taken"], "geo", "no times"), (["lat", "lon", "accuracy"], "temporal", "no places")]
 )
