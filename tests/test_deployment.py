@@ -65,5 +65,5 @@ def test_a_lab_installation(new_site, postgres_url, redis_url, s3_env, request):
         dataset = web.post("/api/datasets", files={"files": ("photos.csv", photos)}).json()
         run = web.post(f"/api/datasets/{dataset['id']}/runs", json={"settings": {"clusters": 3}}).json()
         wait_until(lambda: web.get(f"/api/runs/{run['id']}").json()["state"] == "done", "the run")
-        assert web.get(f"/explore/runs/{run['id']}/clusters/").status_code == 200
+        assert web.get(f"/explore/{run['id']}/clusters/").status_code == 200
         assert not [path for site in (server, elsewhere) for path in site.home.glob("files/**/*")]
