@@ -18,7 +18,7 @@ from evaluation.stats.outcomes import Outcome
 Z = 1.959963984540054
 # Factors on the variance, and on the judges' part of it again. They were set by simulation: without them, skew
 # and few judges take coverage down to 92%.
-CAUTION, SHARED_CAUTION = 1.08, 1.2
+CAUTION, SHARED_CAUTION = 1.08, 1.1
 
 
 class Interval(NamedTuple):
@@ -97,7 +97,13 @@ def proportion(value: Any, trials: Any, spread: Spread) -> Estimate:
     """A share of `trials` clusters. Over new clusters: Agresti and Coull's interval, plus the judges' part."""
     centre = (value * trials + Z**2 / 2) / (trials + Z**2)
     own = np.maximum(centre * (1 - centre) / (trials + Z**2) / CAUTION, spread.noise)  # it is cautious by itself
-    return Estimate(value, around(value, spread.margin(spread.noise)), around(centre, spread.margin(own)))
+    # Lenient and strict panels move a share less near 0 and 1, so their part leans inwards, as Wilson's interval does.
+    reach = Z**2 * spread.variance(0)
+    lean = (0.5 - value) * reach / (reach + centre * (1 - centre))
+    lean = np.clip(lean, -np.sqrt(reach) / 2, np.sqrt(reach) / 2)
+    judges = around(value + lean, spread.margin(spread.noise))
+    low, high = around(centre + lean, spread.margin(own))
+    return Estimate(value, judges, Interval(np.minimum(low, value), np.maximum(high, value)))
 
 
 def mean(outcome: Outcome, rows: np.ndarray) -> Estimate:

@@ -81,8 +81,9 @@ def label_outcome(
         (_normalised(posterior / chance) * pivotal) @ (said - RATES)  # the other votes' posterior
         for said, chance in enumerate((1 - RATES, RATES))
     ]
-    # A stopped item's judges stand for its whole panel; the root is Bessel's correction.
-    scale = panel / np.maximum(n, 1) * np.sqrt(n / np.maximum(n - 1, 1))
+    # A stopped item's judges stand partly for those never asked: this power gives about the variance that full
+    # panels give, on real and simulated votes. The root is Bessel's correction.
+    scale = (panel / np.maximum(n, 1)) ** 0.6 * np.sqrt(n / np.maximum(n - 1, 1))
     pull = (np.array(pulls) * scale)[votes.yes.astype(int), kind[votes.item]]
     noise = (posterior * (relevant * (1 - relevant))[size]).sum(axis=1)
     return Outcome(labels, noise[kind], votes.matrix(pull), judges, binary=True)

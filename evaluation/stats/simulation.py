@@ -41,7 +41,7 @@ class World:
         """Judgments by new judges, who take batches of mixed methods, in a random order of arrival."""
         count = levels.shape[1]
         batch = random.permutation(count) // self.batch
-        panels = random.random((2, int(batch.max()) + 1, self.judges)).argsort(axis=2)[:, :, : self.panel]
+        panels = np.argsort(random.random((2, batch.max() + 1, self.judges)), axis=2)[:, :, : self.panel]
         judge = (panels[:, batch] + np.arange(2)[:, None, None] * self.judges).ravel()
         item = np.repeat(np.arange(2 * count), self.panel)
         keenness = random.lognormal(0, self.keenness_spread, 2 * self.judges)

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from evaluation.stats.evaluation import evaluate
-from evaluation.stats.intervals import Spread, mean
+from evaluation.stats.intervals import Spread, mean, proportion
 from tests.support.votes import clusters, simulated, votes
 
 
@@ -29,7 +29,7 @@ def test_running_intervals_equal_those_computed_one_threshold_at_a_time():
         assert precision.judges == pytest.approx(mean(curve.labels, curve.rows[: step + 1]).judges)
         weights = ((np.arange(len(curve.rows)) <= step) - recall.value) / curve.relevant
         spread = Spread.of(curve.labels, curve.rows, weights)
-        assert recall.judges.low == pytest.approx(recall.value - spread.margin(spread.noise))
+        assert recall.judges == pytest.approx(proportion(recall.value, curve.relevant, spread).judges)
 
 
 def test_a_threshold_above_every_cluster_has_no_precision():

@@ -7,6 +7,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 from benchmarks.statistics.coverage import simulate
 from evaluation.stats.evaluation import evaluate
 from evaluation.stats.intervals import holm
+from evaluation.stats.settings import EvaluationSettings
 from evaluation.stats.simulation import World
 from tests.support.votes import simulated, votes
 
@@ -53,3 +54,15 @@ def test_holm_agrees_with_statsmodels_and_skips_gaps():
     adjusted = holm(p_values)
     assert np.isnan(adjusted[1])
     assert np.delete(adjusted, 1) == pytest.approx(multipletests(np.delete(p_values, 1), method="holm")[1])
+
+
+@pytest.mark.parametrize("rule", ["exact", "predictive"])
+def test_stopping_leaves_intervals_about_as_wide_as_full_panels_give(rule):
+    judgments, _ = simulated(clusters=300, judges=25, level=-0.5)
+    full, stopped = (
+        evaluate(judgments, settings=EvaluationSettings(stop=stop))
+        .shares.select((pl.col("share_judges_high") - pl.col("share_judges_low")).mean())
+        .item()
+        for stop in (None, rule)
+    )
+    assert 0.85 < stopped / full < 1.4
