@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from math import inf
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import polars as pl
 from pydantic import Field
 
+from clustering.core.reading.cells import as_numbers
 from clustering.core.reading.options import TableOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 from clustering.core.reading.strict import read_whole
@@ -51,15 +54,21 @@ def read_batch_results(path: Path, mapping: BatchMapping) -> tuple[list[BatchVot
         if len(meanings) < len(CHOICES):
             raise FileProblem("two choices are mapped to one answer. Give each its own.")
         votes, left_out = [], 0
-        for row in rows.iter_rows(named=True):
+        for row in rows.with_columns(WorkTimeInSeconds=_seconds(rows)).iter_rows(named=True):
             if (row.get("AssignmentStatus") or "").casefold() == "rejected" and not mapping.rejected:
                 left_out += 1
                 continue
             answers = list(_answers(row, slots, meanings))
-            took = row.get("WorkTimeInSeconds") or ""
-            seconds = int(took) / len(answers) if answers and took.isdecimal() else None
+            took = row["WorkTimeInSeconds"]
+            seconds = took / len(answers) if answers and took is not None and 0 <= took < inf else None
             votes += [BatchVote(row["WorkerId"], item, choice, seconds, row[LINE]) for item, choice in answers]
         return votes, left_out
+
+
+def _seconds(rows: pl.DataFrame) -> pl.Series:
+    """MTurk writes whole seconds, so a mark before three digits is a spreadsheet's grouping of thousands."""
+    cells = rows.get_column("WorkTimeInSeconds", default=pl.Series([None] * len(rows), dtype=pl.String))
+    return as_numbers(cells.str.replace_all(r"[.,\s'](\d{3})\b", "$1"))
 
 
 def _slots(columns: list[str], mapping: BatchMapping) -> dict[str, dict[str, str]]:
@@ -105,8 +114,10 @@ def _answers(
             for name, option in columns.items()
             if row[name] and (not option or row[name].lower() == "true")
         ]
-        if not row[source] or not given:
+        if not given:
             continue
+        if not row[source]:
+            raise FileProblem(f"{quoted(source)} is empty, so its answer names no item. Fill it in.", row[LINE])
         if len(given) > 1 or given[0].casefold() not in meanings:
             raise FileProblem(
                 f"the answer to {quoted(source)} is {quoted(' and '.join(given))}, which is mapped to no choice."

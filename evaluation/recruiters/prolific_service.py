@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from html import escape
 from typing import Any
 
 import httpx
@@ -107,7 +108,7 @@ class ProlificService(Service):
             "id",
             name=offer.title,
             internal_name=offer.reference,
-            description=offer.description,
+            description=escape(offer.description, quote=False),  # Prolific reads it as HTML
             external_study_url=offer.url + QUERY,
             prolific_id_option="url_parameters",
             completion_codes=self.completion_codes,

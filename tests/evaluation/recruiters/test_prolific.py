@@ -7,7 +7,7 @@ from evaluation.recruiters import recruiter_for
 from evaluation.recruiters.fakes.web import Reply
 from evaluation.recruiters.service import Bonus, Offer, Refused, Showing, Throttled
 
-OFFER = Offer("ref", "Title", "Text", "https://lab.example/j/k/", Decimal("1.50"), 250, 5, 35, ["US", "germany"], 95)
+OFFER = Offer("ref", "Title", "a <b", "https://lab.example/j/k/", Decimal("1.50"), 250, 5, 35, ["US", "germany"], 95)
 LIVE = {"mode": "live", "reference": "ref"}
 
 
@@ -33,7 +33,7 @@ def test_the_usual_addresses():
 def test_a_study_has_cents_filters_and_a_code_for_each_way_out(fakes, pays, action):
     prolific = recruiter_for("prolific", LIVE | {"pay_latecomers": pays})
     study = fakes.prolific.studies[prolific.connect().create(OFFER)]
-    assert (study["reward"], study["status"]) == (150, "UNPUBLISHED")
+    assert (study["reward"], study["status"], study["description"]) == (150, "UNPUBLISHED", "a &lt;b")
     assert study["filters"] == [
         {"filter_id": "current-country-of-residence", "selected_values": ["1", "3"]},
         {"filter_id": "approval_rate", "selected_range": {"lower": 95, "upper": 100}},

@@ -41,6 +41,12 @@ def test_mapped_columns_become_votes_once(study, results):
     check_books(study)
 
 
+@pytest.mark.parametrize("took", ["1200", "1200.0", "1,200", "1.200", "1 200", "1.2E+03"])
+def test_work_time_as_a_spreadsheet_saves_it(study, results, took):
+    import_batch_results(study, results(rows=[["A1", "Approved", took, "motion:0", "", "none", ""]]), MAPPING)
+    assert study.judgments.get().seconds == 1200
+
+
 def test_radio_buttons_saved_as_a_column_each(study, results):
     header = ["WorkerId", "Input.tags", "Answer.q.City", "Answer.q.Kind", "Answer.q.No"]
     mapping = BatchMapping(columns=["input.tags=answer.q"], specific="city", general="kind", none="no")
@@ -56,6 +62,7 @@ def test_radio_buttons_saved_as_a_column_each(study, results):
         ({"columns": ["Input.tags1 Answer.q1"]}, None, "cannot be read"),
         ({"arm": "visual"}, None, "no geo question in a visual arm"),
         ({}, ["A4", "Approved", "9", "motion:0", "", "maybe", ""], "line 5.*maybe"),
+        ({}, ["A4", "Approved", "9", "", "", "none", ""], "line 5.*is empty"),
         ({}, ["A4", "Approved", "9", "other tags", "", "none", ""], "line 5.*names no geo items"),
     ],
 )

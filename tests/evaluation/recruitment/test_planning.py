@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from clustering.core.errors import InputError
+from evaluation.recruiters.fakes.web import Reply
 from evaluation.recruitment import planning, postings
 from evaluation.recruitment.models import Posting
 from evaluation.recruitment.terms import TERMS, MTurkTerms
@@ -39,6 +40,19 @@ def test_too_little_balance_or_cap_stops_the_launch(desk):
     desk.fake.funds = 100
     with pytest.raises(InputError, match=r"has .1\.00, and this posting needs .* Add funds"):
         desk.launch()
+
+
+@each_service
+@pytest.mark.parametrize("reply", [None, Reply(429), Reply(500), Reply(200)], ids=["dropped", "429", "500", "empty"])
+def test_a_fault_at_any_call_of_the_check_stops_the_launch(desk, reply):
+    calls = []
+    desk.fakes.intercept = lambda name, request, carry_out: calls.append(name) or carry_out()
+    total = desk.plan().total
+    for failing in calls:
+        desk.fakes.intercept = lambda name, request, carry_out, it=failing: reply if name == it else carry_out()
+        with pytest.raises(InputError, match=desk.plan().problems[0][:20]):
+            postings.launch(desk.study, desk.name, desk.terms(), confirmed_total=total, address=ADDRESS)
+    assert calls and not Posting.objects.exists()
 
 
 @each_service
