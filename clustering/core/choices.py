@@ -11,8 +11,7 @@ from clustering.core.vectors import vectors
 
 MOST_CLUSTERS = 100
 TAGS_TRIED = 2000
-# Noise alone gives two or three clusters a silhouette of up to 0.25, by parting rare tags from common ones.
-CLEAR_FOR_FEW, CLEAR_FOR_MANY = 0.25, 0.05
+CLEAR, FAINT = 0.25, 0.05  # silhouettes
 RELIABLE = 0.5
 BANDS = 20
 FEWEST_TAGS = 20
@@ -52,7 +51,8 @@ def choose_clusters(gram: np.ndarray, seed: int) -> tuple[int, pl.DataFrame]:
     best = best_after(np.array([*range(2, 8), *np.geomspace(8, MOST_CLUSTERS, 11), usual]).clip(2, most))
     best = best_after(np.linspace(best / 1.25, best * 1.25, 7).clip(2, most))
     best = best_after(np.arange(best - 2, best + 3).clip(2, most))
-    chosen = best if scores[best] >= (CLEAR_FOR_FEW if best <= 3 else CLEAR_FOR_MANY) else usual
+    # Noise alone scores more than FAINT at either end: by parting rare tags from common ones, or by pairing tags off.
+    chosen = best if scores[best] >= (FAINT if 3 < best <= len(gram) / 8 else CLEAR) else usual
     table = pl.DataFrame(sorted(scores.items()), schema=["clusters", "silhouette"], orient="row")
     return chosen, table.with_columns(chosen=pl.col("clusters") == chosen)
 
