@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from clustering.core.choices import CLEAR_FOR_MANY, RELIABLE
+from clustering.core.choices import CLEAR, RELIABLE
 from clustering.core.errors import InputError
 from clustering.core.figures.drawing import LIVE, Drawing
 from clustering.core.figures.listing import STATISTICS
@@ -65,7 +65,7 @@ def cluster_choice(table: pl.DataFrame | None) -> Drawing:
     if table is None:
         raise InputError("This run did not choose its number of clusters. Run it again with Clusters left empty.")
     stage = PlotStage("Clusters (k); a dot marks the choice", "Mean silhouette")
-    return _choice(table, stage, "clusters", "silhouette", CLEAR_FOR_MANY, "Clear above, if k > 3")
+    return _choice(table, stage, "clusters", "silhouette", CLEAR, "Clear above")
 
 
 def tag_choice(table: pl.DataFrame | None) -> Drawing:
