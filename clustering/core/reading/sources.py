@@ -42,12 +42,13 @@ class Stream:
     def __init__(self, file: IO[bytes], stored: IO[bytes], size: int, packed_size: int | None) -> None:
         self._file, self._stored, self._size, self._packed_size = file, stored, size, packed_size
         self._given = 0
+        self.is_packed = file is not stored
 
     def read(self, size: int) -> bytes:
         data = self._file.read(size)
         self._given += len(data)
         if self._packed_size is not None:
-            check_unpacked(self._given, self._packed_size)
+            check_unpacked(self._given, round(self._packed_size * self.progress))
         return data
 
     def read_all(self) -> bytes:
@@ -81,6 +82,15 @@ class Source:
                 file = stack.enter_context(unpack(stored))
                 packed_size = packed_size or self.size
             yield Stream(file, stored, self.size, packed_size)
+
+    def check_packing(self) -> None:
+        """Unpack, without parsing, for as long as the file packs suspiciously well, so that it is refused at once."""
+        with self.open() as stream:
+            unpacked = 0
+            while stream.is_packed and (block := stream.read(16 * limits.MB)):
+                unpacked += len(block)
+                if unpacked < limits.UNPACKED_RATIO / 10 * stream.progress * self.size:
+                    return
 
     def head(self, size: int) -> bytes:
         with self.open() as stream:

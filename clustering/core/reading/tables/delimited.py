@@ -82,7 +82,8 @@ class Delimited(Table):
             for block in chain(self._after_header(text.line_blocks(stream, self._encoding, size)), [b""]):
                 last = not block
                 block = rest + block
-                if not block:
+                if not block or block.isspace():
+                    line += block.count(b"\n")
                     continue
                 if len(rest) > limits.LINE_BYTES:
                     raise FileProblem(

@@ -34,6 +34,7 @@ def open_table(source: Source | Any, options: TableOptions, wanted: Wanted) -> T
     """Readers that bring a library of their own are imported only when their format turns up."""
     if not isinstance(source, Source):
         return frame_table(source)
+    source.check_packing()
     head = source.head(4096)
     if head.startswith(b"PAR1"):
         return parquet_table(source)
