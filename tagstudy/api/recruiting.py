@@ -154,6 +154,13 @@ def steer_posting(request: HttpRequest, pk: Id, posting_id: Id, body: Steering) 
     return posting
 
 
+@router.post(f"{POSTING}/check", response=PostingDetail)
+def check_posting(request: HttpRequest, pk: Id, posting_id: Id) -> Posting:
+    """Bring it up to date without waiting for its turn."""
+    postings.check_now(posting := _posting(editable(request, Study, pk), posting_id))
+    return posting
+
+
 @router.post(f"{POSTING}/places", response=PostingDetail)
 def add_places(request: HttpRequest, pk: Id, posting_id: Id, body: Places) -> Posting:
     """At the same reward, and within the budget's cap."""

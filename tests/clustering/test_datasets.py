@@ -2,6 +2,7 @@ import os
 import time
 
 import pytest
+from botocore.exceptions import EndpointConnectionError
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
@@ -29,16 +30,20 @@ def test_files_keep_their_order_and_names_but_no_path():
     assert [path.name for path in dataset.paths()] == kept
 
 
-def test_a_failure_to_store_the_second_file_keeps_neither(monkeypatch):
+@pytest.mark.parametrize(
+    "error, cause",
+    [(OSError(28, os.strerror(28)), "disk is full"), (EndpointConnectionError(endpoint_url=""), "did not answer")],
+)
+def test_a_failure_to_store_the_second_file_keeps_neither(monkeypatch, error, cause):
     store_file, stored = storage.store_file, watch_storage(monkeypatch)
 
-    def full_at_the_second(name, file):
+    def failing_at_the_second(name, file):
         if name.endswith("b.csv"):
-            raise OSError(28, os.strerror(28))
+            raise error
         return store_file(name, file)
 
-    monkeypatch.setattr(storage, "store_file", full_at_the_second)
-    with pytest.raises(InputError, match="disk is full"):
+    monkeypatch.setattr(storage, "store_file", failing_at_the_second)
+    with pytest.raises(InputError, match=cause):
         datasets.create_dataset("", [ContentFile(b"1", "a.csv"), ContentFile(b"2", "b.csv")], None)
     assert not Dataset.objects.exists()
     assert not stored("datasets")

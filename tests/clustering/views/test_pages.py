@@ -173,7 +173,7 @@ def test_in_a_browser_a_wrong_guess_is_put_right_and_the_run_is_followed(start_s
     page.get_by_label("Clusters", exact=True).fill("2")
     page.get_by_role("button", name="Start the run").click()
     page.locator("[aria-current=step]").wait_for()
-    page.wait_for_url("**/runs/1/clusters/")
+    page.wait_for_url("**" + reverse("explore:overview", args=[1]))
 
     page.goto(f"{site.url}/api/docs")
     page.get_by_text("Upload Dataset").click()

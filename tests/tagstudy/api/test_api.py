@@ -7,10 +7,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
 from clustering import previews, runs
+from evaluation.judging.batches import take_batch
+from evaluation.judging.joining import join
 from evaluation.models import Study
 from tagstudy.accounts.models import AuditEntry, User
 from tests.support.api import Api, Furnished, operations
-from tests.support.judging import judge_everything
+from tests.support.judging import judge_everything, make_study, send
 from tests.support.runs import files_in_zip, records_csv, skip_the_report
 
 CLUSTERS = b"method,cluster,rank,tag\nmine,1,1,sea\nmine,1,2,sand\n"
@@ -83,6 +85,22 @@ def test_a_study_of_ones_own_clusters_is_saved_and_set_up_again(api):
     assert again["protocol"]["judges"] == 7
     item = api("GET", f"/studies/{again['id']}/items")["items"][0]
     assert (item["method"], sorted(item["tags"])) == ("mine", ["sand", "sea"])
+
+
+def test_judges_paid_by_hand_are_entered_and_a_repeated_bonus_pays_once(api, researcher):
+    study = make_study(2, judges=1, arms=("text",))
+    study.editors.add(researcher)
+    posting = api("POST", f"/studies/{study.pk}/recruit/link/start", {"pay_per_batch": "0.40"})
+    at = f"/studies/{study.pk}/postings/{posting['id']}"
+    send(take_batch(join(study.postings.get().entrance)))
+    api("POST", f"{at}/check")
+    (owed,) = api("GET", f"{at}/payments")["items"]
+    assert (owed["state"], owed["amount"]) == ("owed", "0.40")
+    assert api("POST", f"{at}/payments", {"action": "mark_paid", "payments": [owed["id"]]}) == {"payments": 1}
+    bonus = {"submissions": [owed["submission_id"]], "amount": "0.25", "reason": "Thanks", "key": "first"}
+    assert [api("POST", f"{at}/bonuses", bonus)["payments"] for _ in range(2)] == [1, 0]
+    assert [each["state"] for each in api("GET", f"{at}/payments")["items"]] == ["paid", "owed"]
+    assert api("POST", f"{at}/steer", {"action": "end"})["state"] == "ended"
 
 
 def test_lists_are_paged_and_refusals_name_their_cause(api):
