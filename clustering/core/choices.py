@@ -12,6 +12,7 @@ from clustering.core.vectors import vectors
 MOST_CLUSTERS = 100
 TAGS_TRIED = 2000
 CLEAR, FAINT = 0.25, 0.05  # silhouettes
+PRICE = 0.0005  # of silhouette, for each cluster: cutting up tags with no pattern neither gains nor loses any
 RELIABLE = 0.5
 BANDS = 20
 FEWEST_TAGS = 20
@@ -45,7 +46,7 @@ def choose_clusters(gram: np.ndarray, seed: int) -> tuple[int, pl.DataFrame]:
     def best_after(ks: np.ndarray) -> int:
         for k in set(np.round(ks).astype(int).tolist()) - set(scores):
             scores[k] = round(silhouette(distances, kmeans(gram, k, seed, starts=1, patience=2)), 6)
-        return max(sorted(scores), key=scores.__getitem__)
+        return max(sorted(scores), key=lambda k: scores[k] - PRICE * k)
 
     most = max(2, min(MOST_CLUSTERS, len(gram) // 2))
     best = best_after(np.array([*range(2, 8), *np.geomspace(8, MOST_CLUSTERS, 11), usual]).clip(2, most))
