@@ -1,10 +1,28 @@
+"""The web application, loaded whole before the server forks it, so no first request waits for an import.
+
+Loading must compute nothing with Polars and open no connection: neither survives a fork.
+"""
+
+import gc
 import os
 from importlib import import_module
 
 from django.core.wsgi import get_wsgi_application
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tagstudy.settings")
-application = get_wsgi_application()
+MODULES = [
+    "tagstudy.urls",
+    "clustering.core.result",
+    "clustering.core.suggest",
+    "clustering.core.figures.catalogue",
+    "evaluation.stats.output.figures",
+]
 
-# Django would load the views during the first request; no judge should wait for that.
-import_module("tagstudy.urls")
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tagstudy.settings")
+
+# What imports make lives for good. Unless it is frozen, each full collection walks it and holds up a request.
+gc.disable()
+application = get_wsgi_application()
+for module in MODULES:
+    import_module(module)
+gc.freeze()
+gc.enable()
