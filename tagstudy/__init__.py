@@ -1,7 +1,8 @@
 """Cluster tags by where and when they are used, and evaluate the clusters with human judges."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from clustering.core.lazy import on_first_use
 
 if TYPE_CHECKING:
     from clustering.core.errors import InputError
@@ -11,17 +12,10 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "cluster", "evaluate"]
 
 # Loaded on first use: the command line and the server import this package too, and must start quickly.
-_MODULES = {
-    "InputError": "clustering.core.errors",
-    "cluster": "tagstudy.python_api.clustering",
-    "evaluate": "tagstudy.python_api.evaluation",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'tagstudy' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+__getattr__ = on_first_use(
+    __name__,
+    {"InputError": "clustering.core.errors", "cluster": ".python_api.clustering", "evaluate": ".python_api.evaluation"},
+)
 
 
 def __dir__() -> list[str]:
