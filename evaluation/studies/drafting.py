@@ -172,7 +172,10 @@ def launch(
     draw_pictures(study, backwards=True, progress=progress)
     with changing_draft(study):
         _refuse_problems(study)
-        asked = study.items.filter(kind=Item.Kind.REAL).values("question")
+        # A question that no cluster gets must not reach the judges' instructions.
+        real = study.items.filter(kind=Item.Kind.REAL)
+        asked = [question for question in study.protocol.questions if real.filter(question=question).exists()]
+        change(study, protocol_json=study.protocol_json | {"questions": asked})
         remove_extras(extras_of(study).exclude(question__in=asked))
         open_study(study, user, rng=None if seed is None else Random(seed))
         return public_link(study)

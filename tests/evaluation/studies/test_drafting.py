@@ -53,6 +53,12 @@ def test_launching_stores_each_items_own_picture_under_a_name_that_tells_nothing
     assert [(entry.actor, entry.action) for entry in audit.history(study)] == [("researcher", "launch")]
 
 
+def test_a_question_that_no_cluster_gets_is_dropped_at_launch():
+    study = text_draft()
+    launch(study)
+    assert study.protocol.questions == ("geo",)
+
+
 def test_a_launched_study_is_frozen():
     study = text_draft()
     stale = Study.objects.get(pk=study.pk)
@@ -164,7 +170,7 @@ def test_clusters_come_back_exactly_with_their_statistics():
 
 def test_a_draft_with_a_budget_is_kept():
     study = text_draft()
-    study.budgets.create(cap=10)
+    study.budgets.create(cap=10, currency="USD", real=False)
     with pytest.raises(InputError, match="budget"):
         drafting.delete_draft(study)
     assert Study.objects.get().items.count() == 6
