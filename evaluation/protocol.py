@@ -1,9 +1,9 @@
 """Every setting of a study. The defaults are the protocol of Zhang et al., WSDM 2012, section 4.3.2."""
 
 import hashlib
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 Question = Literal["geo", "temporal"]
 Arm = Literal["text", "visual"]
@@ -141,6 +141,13 @@ class Protocol(BaseModel):
     @classmethod
     def _once_each(cls, values: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(values))
+
+    @model_validator(mode="after")
+    def _storable(self) -> Self:
+        for name, value in (vars(self) | {"methods": "".join(self.methods)}).items():
+            if isinstance(value, str) and "\0" in value:
+                raise ValueError(f"{name} holds a NUL character, which cannot be stored: remove it")
+        return self
 
     @field_validator("consent", "instructions")
     @classmethod

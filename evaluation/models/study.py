@@ -33,6 +33,8 @@ class Study(Owned):
     closed_at = models.DateTimeField(null=True, blank=True)
     revision = models.PositiveBigIntegerField(default=0, help_text="Rises with every transition: a key for caches.")
 
+    _parsed: tuple[dict[str, Any], Protocol] | None = None
+
     class Meta(Owned.Meta):
         verbose_name_plural = "studies"
 
@@ -49,7 +51,10 @@ class Study(Owned):
 
     @property
     def protocol(self) -> Protocol:
-        return Protocol.model_validate(self.protocol_json)
+        # A judge's request asks a dozen times.
+        if self._parsed is None or self._parsed[0] != self.protocol_json:
+            self._parsed = dict(self.protocol_json), Protocol.model_validate(self.protocol_json)
+        return self._parsed[1]
 
     @protocol.setter
     def protocol(self, protocol: Protocol) -> None:

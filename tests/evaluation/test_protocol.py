@@ -26,7 +26,18 @@ def test_the_consent_version_follows_the_words_and_not_the_line_ends():
     assert Protocol(consent="a\nc").consent_version != Protocol(consent="a\nb").consent_version
 
 
-@pytest.mark.parametrize("bad", [{"arms": []}, {"judges": 0}, {"joins_per_minute": 599}, {"geo_none": " "}, {"x": 1}])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"arms": []},
+        {"judges": 0},
+        {"joins_per_minute": 599},
+        {"geo_none": " "},
+        {"x": 1},
+        {"title": "a\0"},
+        {"methods": ["a\0"]},
+    ],
+)
 def test_impossible_settings_are_refused(bad):
     with pytest.raises(ValidationError):
         Protocol(**bad)
