@@ -45,6 +45,9 @@ def partition(graph: sparse.csr_array, k: int, seed: int) -> np.ndarray:
     """A label from 0 for each tag, by k-way METIS. Parts that it leaves empty get no label."""
     import pymetis
 
+    # On a small graph with no tied weights METIS all but ignores its seed, so the seed also shuffles the tags.
+    order = np.random.default_rng(seed).permutation(graph.shape[0])
+    graph = graph[order][:, order]
     weights = np.ceil(graph.data / graph.data.max() * WEIGHT_STEPS).astype(np.int64)
     adjacency = pymetis.CSRAdjacency(graph.indptr.astype(np.int64), graph.indices.astype(np.int64))
     with _metis:
@@ -53,7 +56,7 @@ def partition(graph: sparse.csr_array, k: int, seed: int) -> np.ndarray:
         if len(np.unique(labels)) < k:
             # With a few tags to a part, k-way leaves parts empty where bisection does not.
             labels = np.asarray(pymetis.part_graph(k, adjacency, eweights=weights, recursive=True, options=options)[1])
-    return np.unique(labels, return_inverse=True)[1]
+    return np.unique(labels, return_inverse=True)[1][np.argsort(order)]
 
 
 def inside_edges(graph: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import sparse
 
-from clustering.core.graphs import inside_edges, strongest_edges
+from clustering.core.graphs import inside_edges, partition, strongest_edges
 
 SCORES = sparse.csr_array(np.array([[0, 9, 5, 1], [0, 0, 5, -2], [0, 0, 0, 3], [0, 0, 0, 0.0]]))
 
@@ -13,3 +13,10 @@ def test_the_strongest_pairs_stay_with_their_ties_and_never_a_negative_one():
 def test_edges_inside_a_cluster_are_counted_for_each_member():
     edges, weight = inside_edges(strongest_edges(SCORES, 1), np.array([0, 0, 1, 0]))
     assert (edges.tolist(), weight.tolist()) == ([2, 1, 0, 1], [10, 9, 0, 1])
+
+
+def test_the_seed_and_nothing_else_changes_the_partition_of_noise():
+    graph = strongest_edges(sparse.csr_array(np.triu(np.random.default_rng(0).random((300, 300)), 1)), 0.05)
+    first, again, other = (partition(graph, 15, seed) for seed in (0, 0, 1))
+    assert first.tolist() == again.tolist()
+    assert len(set(zip(first, other, strict=True))) > 60
