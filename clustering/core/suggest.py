@@ -111,7 +111,7 @@ class Suggester:
 
     def _from_place(self, place: tuple[float, float], season: np.ndarray | None) -> Clues:
         distances = self._cells_from(place)
-        beyond = np.sqrt(distances**2 - distances.min() ** 2)
+        beyond = np.sqrt((distances - distances.min()) * (distances + distances.min()))
         cells = np.flatnonzero(beyond <= 4 * AROUND)
         users, near = self._by_cell["geo"][cells], _bell(beyond[cells], NEAR)
         around = _shares(_bell(beyond[cells], AROUND) @ users, self._popularity)

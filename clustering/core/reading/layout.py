@@ -82,9 +82,9 @@ def wanted_records(options: ReadOptions) -> Wanted:
 
 def find_layout(table: Table, sample: pl.DataFrame, options: ReadOptions) -> Layout:
     columns = table.columns
-    is_yfcc = _is_yfcc100m(table, sample) and not options.columns
-    if is_yfcc:
-        known = {f"{role}_column": str(number) for role, number in YFCC100M[len(columns)].items()}
+    yfcc = {} if options.columns else _yfcc100m_columns(table, sample)
+    if is_yfcc := bool(yfcc):
+        known = {f"{role}_column": str(number) for role, number in yfcc.items()}
         options = options.model_copy(
             update={**known, "tag_separator": "comma", **options.model_dump(exclude_defaults=True)}
         )
@@ -109,8 +109,10 @@ def find_layout(table: Table, sample: pl.DataFrame, options: ReadOptions) -> Lay
     return Layout("YFCC100M" if is_yfcc else table.kind, identity, tags, times, places, accuracy, padding)
 
 
-def _is_yfcc100m(table: Table, sample: pl.DataFrame) -> bool:
-    if table.has_header or len(table.columns) not in YFCC100M:
-        return False
-    users = sample[table.columns[YFCC100M[len(table.columns)]["user"] - 1]]
-    return users.str.contains("^[0-9]+@N[0-9]+$").sum() > sample.height / 2
+def _yfcc100m_columns(table: Table, sample: pl.DataFrame) -> dict[str, int]:
+    width = len(table.columns)
+    known = YFCC100M.get(width) or YFCC100M.get(width - 1)  # a tab may end each line
+    if table.has_header or not known:
+        return {}
+    users = as_text(sample[table.columns[known["user"] - 1]])
+    return known if users.str.contains("^[0-9]+@N[0-9]+$").sum() > sample.height / 2 else {}

@@ -1,6 +1,7 @@
 import itertools
 from datetime import date, datetime
 
+import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
@@ -54,6 +55,12 @@ def test_a_place_a_date_and_both_narrow_the_choice(run):
 
 def test_places_reach_across_the_date_line_and_dates_across_the_new_year(run):
     assert best(run, 2, lat=36.5, lon=-179.9, date="2023-12-30") == {"whale", "boat"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_place_in_a_cell_gives_that_cells_tags(run):
+    places = np.random.default_rng(0).uniform((46, -112), (47, -111), (300, 2))
+    assert len({run.suggester.clues(np.empty(0, int), place, None)["geo.here"].tobytes() for place in places}) == 1
 
 
 def test_the_reason_names_the_method_that_says_most(run):

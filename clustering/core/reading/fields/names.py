@@ -15,7 +15,8 @@ USER = (
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account|member|person|contributor)"
     "(ns|gu|uu)?id(str)?|nsid|uid|fromuserid|iduser|userpk|userhash",
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account|member|person|contributor|recordedby)",
-    "(user|owner|author|from)?(screenname|login|handle|username)|fromuser",
+    "(user|owner|author|from)?(screenname|login|handle)|fromuser",
+    "(user|owner|author|from)?username",
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account)(nick|display)?name|nickname",
     "usuario|utilisateur|benutzer|nutzer|utente|autor|auteur|fotograf|collector|postedby|createdby|rightsholder",
 )

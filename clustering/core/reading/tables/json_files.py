@@ -203,7 +203,9 @@ def _record(line: bytes) -> dict[str, Any] | None:
 
 def _without_nan(content: bytes) -> bytes:
     """Python's json module writes a missing number as NaN, which JSON lacks."""
-    return re.sub(rb'(": ?)NaN(?=\s*[,}])', rb"\1null", content) if b"NaN" in content else content
+    if b"NaN" not in content and b"Infinity" not in content:
+        return content
+    return re.sub(rb'(": ?|\[\s*|,\s*(?=[-\w]+\s*\]))(?:NaN|-?Infinity)(?=\s*[,}\]])', rb"\1null", content)
 
 
 def _without_remarks(content: bytes) -> bytes:

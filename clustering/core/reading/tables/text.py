@@ -1,6 +1,7 @@
 """Text as blocks of UTF-8 that end at line ends."""
 
 import codecs
+import re
 from collections.abc import Iterator
 
 from clustering.core.reading import limits
@@ -34,9 +35,7 @@ def line_blocks(stream: Stream, encoding: str, size: int) -> Iterator[bytes]:
     old_mac = None
     for piece in utf8_pieces(stream, encoding, size):
         if old_mac is None:
-            old_mac = piece.count(b"\r", 0, 1 << 16) > 2 * piece.count(b"\n", 0, 1 << 16) + 1 or (
-                b"\r" in piece and b"\n" not in piece
-            )
+            old_mac = re.match(rb"[^\r\n]*\r+[^\r\n]", piece[: 1 << 16]) is not None
         if old_mac:
             piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         end = piece.rfind(b"\n") + 1

@@ -27,6 +27,7 @@ SAVES = {
     "semicolons and decimal commas": CSV.replace(",", ";").replace(".", ","),
     "byte-order mark and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
     "old Mac line ends": CSV.replace("\n", "\r"),
+    "old Mac line ends and breaks in cells": "title," + CSV.strip().replace("\n", '\r"a\nb\nc",'),
     "no last line end": CSV.rstrip(),
     "sep line": "sep=;\n" + CSV.replace(",", ";"),
     "title": 'Photos, by "user"\n\nExported,2024-01-01\n' + CSV,

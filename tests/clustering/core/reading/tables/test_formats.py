@@ -44,7 +44,9 @@ TEXTS = {
     "JSON Lines with commas and old line ends": lines(FLAT).replace("\n", ",\r"),
     "array with a record on each line": "// photos\n[\n" + ",\n".join(map(json.dumps, FLAT)) + "\n]",
     "array": json.dumps(FLAT),
-    "indented array with NaN": json.dumps([record | {"views": float("nan")} for record in FLAT], indent=1),
+    "indented array with NaN": json.dumps(
+        [record | {"views": float("nan"), "size": [float("nan"), float("inf")]} for record in FLAT], indent=1
+    ),
     "Flickr response": json.dumps({"photos": {"page": 1, "photo": FLAT}, "stat": "ok"}),
     "Flickr pages": lines({"photos": {"photo": page}} for page in (FLAT[:2], [], FLAT[2:])),
     "array of Flickr pages": json.dumps([{"photos": {"photo": page}} for page in (FLAT[:2], FLAT[2:])]),
