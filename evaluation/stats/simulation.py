@@ -47,7 +47,7 @@ class World:
         keenness = random.lognormal(0, self.keenness_spread, 2 * self.judges)
         leniency = random.normal(0, self.leniency_spread, 2 * self.judges)
         yes = random.random(len(item)) < expit(keenness[judge] * levels.ravel()[item] + leniency[judge])
-        choice = yes * (1 + (random.random(len(item)) < random.beta(2, 1, count)[item % count]))
+        choice = yes * (1 + (random.random(len(item)) < np.take(random.beta(2, 1, count), item % count)))
         order = random.permutation(len(item))
         item, cluster = item[order], item[order] % count
         return pl.DataFrame(
