@@ -126,14 +126,16 @@ def rank_of(hidden: int, scores: np.ndarray) -> int:
     return int((scores > scores[hidden]).sum() + (scores[:hidden] == scores[hidden]).sum()) + 1
 
 
+def recall(ranks: pl.Series) -> float:
+    return float(np.mean(ranks.to_numpy() <= 5))
+
+
 def report(ranks: pl.DataFrame, first_photos: np.ndarray) -> None:
     samples = {"every photo": ranks, "one photo per user": ranks[first_photos]}
     print("| suggestions by | " + " | ".join(f"recall at 5, {name} | MRR" for name in samples) + " |")
     print("|---|---|---|---|---|")
     for way in ranks.columns:
-        figures = (
-            f"{(s[way] <= 5).sum() / len(s):.3f} | {np.mean(1 / s[way].to_numpy()):.3f}" for s in samples.values()
-        )
+        figures = (f"{recall(s[way]):.3f} | {np.mean(1 / s[way].to_numpy()):.3f}" for s in samples.values())
         print(f"| {way} | " + " | ".join(figures) + " |")
     print("\n| recall at 5 | must | aim | " + " | ".join(samples) + " |\n|---|---|---|---|---|")
     for way, baseline, must, aim in (
@@ -141,7 +143,7 @@ def report(ranks: pl.DataFrame, first_photos: np.ndarray) -> None:
         ("tagstudy: tags", "co-occurrence", 1.15, 1.3),
         ("tagstudy: place and date", "popularity", 3, 4),
     ):
-        ratios = (f"{(s[way] <= 5).sum() / max((s[baseline] <= 5).sum(), 1):.2f}x" for s in samples.values())
+        ratios = (f"{recall(s[way]) / max(recall(s[baseline]), 1e-9):.2f}x" for s in samples.values())
         print(f"| {way}, against {baseline} | {must}x | {aim}x | " + " | ".join(ratios) + " |")
 
 

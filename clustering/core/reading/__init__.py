@@ -1,7 +1,15 @@
 """Read the files that researchers have into batches of records: see docs/input-files.md."""
 
-from clustering.core.reading.ledger import Ledger
+from typing import TYPE_CHECKING
+
+from clustering.core.lazy import on_first_use
 from clustering.core.reading.options import ReadOptions
-from clustering.core.reading.records import Records, Sources, column_names, open_records
+
+if TYPE_CHECKING:
+    from clustering.core.reading.ledger import Ledger
+    from clustering.core.reading.records import Records, Sources, column_names, open_records
 
 __all__ = ["Ledger", "ReadOptions", "Records", "Sources", "column_names", "open_records"]
+__getattr__ = on_first_use(
+    __name__, {"Ledger": ".ledger"} | dict.fromkeys(("Records", "Sources", "column_names", "open_records"), ".records")
+)
