@@ -163,6 +163,12 @@ def end_run(run: Run, state: Run.State, **fields: object) -> None:
     leftovers.discard()
 
 
+def send_finish_if_ready(step_id: int) -> None:
+    """The chord does not wait for a shard that was counted on a second message, so the last of those must go on."""
+    for finish in ready().filter(run__steps=step_id, kind=Step.Kind.FINISH):
+        enqueue(_message(finish.pk))
+
+
 def recover() -> None:
     """Take back the steps of dead workers, and send again each ready step whose message may be lost."""
     stale = timezone.now() - timedelta(seconds=RUN_LEASE_SECONDS)

@@ -86,7 +86,7 @@ def test_a_run_outlives_sigkill_in_every_stage(trapped_site, traps, expected):
 def test_workers_that_share_only_servers_give_the_same_files(
     trapped_site, traps, expected, redis_url, postgres_url, s3_env
 ):
-    # No lease ends within the test, so only the chord itself can bring the run to its end.
+    # No lease ends within the test, so the run must reach its end without being sent again.
     servers = {"REDIS_URL": redis_url, "DATABASE_URL": postgres_url, "TAGSTUDY_RUN_LEASE": "600", **s3_env}
     site = trapped_site(**servers).start("--processes=1", "--no-worker")
     researcher = Researcher(site)
@@ -109,6 +109,9 @@ def test_workers_that_share_only_servers_give_the_same_files(
 
         second = researcher.start(dataset, seed=1)
         assert researcher.ended(second)["reused_counts"]
+
+        (traps / "twice").unlink()  # now only the chord can send the last step
+        assert researcher.files_of(researcher.start(researcher.upload())) == expected
 
 
 def test_a_dead_or_flushed_redis_delays_work_and_judging_goes_on(trapped_site, traps, expected, redis_server):

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from clustering import datasets, leftovers, runs, steps, work
+from clustering import datasets, leftovers, runs, steps, tasks, work
 from clustering.core.errors import InputError
 from clustering.core.pipeline import cluster_records
 from clustering.core.reading import ReadOptions
@@ -161,6 +161,21 @@ def test_shards_in_any_order_and_twice_give_one_workers_files(dataset, monkeypat
     assert files_in(executed(run).path()) == files_in(alone.path())
     leftovers.sweep()
     assert set(stored("runs")) == {alone.folder, run.folder}
+
+
+@pytest.mark.parametrize("last_is_in_the_chord", [True, False])
+def test_a_last_shard_counted_outside_the_chord_sends_the_finish(dataset, monkeypatch, sent, last_is_in_the_chord):
+    monkeypatch.setattr(work, "SHARD_BYTES", dataset.size // 2 + 1)
+    queued_run(dataset)
+    work.do_step(Step.objects.get().pk, spread=True)
+    chord = sent[-1]
+    sent.clear()
+    tasks.do_step(*chord.tasks[0].args)
+    assert not sent
+    tasks.do_step.push_request(chord=chord.body if last_is_in_the_chord else None)
+    tasks.do_step.run(*chord.tasks[1].args)
+    tasks.do_step.pop_request()
+    assert [message.args for message in sent] == ([] if last_is_in_the_chord else [chord.body.args])
 
 
 def test_deleting_removes_the_files_but_never_what_a_study_uses(dataset, stored):
