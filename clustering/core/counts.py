@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from clustering.core.errors import InputError
+from clustering.core.errors import InputError, require_format
 from clustering.core.periods import TIME_BINS
 from clustering.core.region import Region
 from clustering.core.tags import fold
@@ -134,11 +134,6 @@ class Counts:
             raise
         except (FileNotFoundError, BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{folder}: its counts are missing or damaged. Run `tagstudy cluster` again.") from error
-
-
-def require_format(folder: Path, found: int, known: int) -> None:
-    if found > known:
-        raise InputError(f"{folder}: a later release of tagstudy wrote it (format {found}). Upgrade tagstudy.")
 
 
 def add_tables(several: Sequence[Tables]) -> Tables:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from clustering.core.counts import Counts, require_format
-from clustering.core.errors import InputError
+from clustering.core.counts import Counts
+from clustering.core.errors import InputError, require_format
 from clustering.core.run_folder import SUMMARY_FILE, TABLES
 from clustering.core.settings import RunSettings
 from clustering.core.similarity import Similarity

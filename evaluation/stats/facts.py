@@ -1,11 +1,12 @@
 """What a study knows and its votes don't say: the contents of study.json."""
 
+import codecs
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from clustering.core.errors import InputError
+from clustering.core.errors import InputError, require_format
 
 FORMAT = 1
 
@@ -63,16 +64,19 @@ class StudyFacts(BaseModel):
         return self.model_dump_json(indent=2) + "\n"
 
 
+class _Versioned(BaseModel):
+    format: int = FORMAT
+
+
 def read_facts(path: Path) -> StudyFacts:
     """Read and check a study.json."""
+    content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
-        facts = StudyFacts.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        require_format(path, _Versioned.model_validate_json(content).format, FORMAT)
+        return StudyFacts.model_validate_json(content)
     except ValidationError as error:
         first = error.errors()[0]
         place = f", key {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
         raise InputError(
             f"{path}{place}: {first['msg']}. Export the study again, or move this file away from the votes."
         ) from None
-    if facts.format > FORMAT:
-        raise InputError(f"{path}: format {facts.format} comes from a newer tagstudy. Upgrade tagstudy to read it.")
-    return facts

@@ -8,7 +8,7 @@ import polars as pl
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from clustering.core.errors import InputError
+from clustering.core.errors import InputError, require_format
 from evaluation.models import Study
 from evaluation.protocol import Protocol
 from evaluation.stats.files import read_clusters
@@ -78,10 +78,10 @@ def read_setup(file: Any, file_name: str) -> Setup:
     except ValidationError as error:
         first = error.errors()[0]
         if first["loc"]:
-            _refuse_newer(json.loads(text).get("format"), file_name)
+            require_format(file_name, json.loads(text).get("format"), FORMAT)
         place = f", key {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
         raise InputError(f"{file_name}{place}: {first['msg']}. {cure}") from None
-    _refuse_newer(setup.format, file_name)
+    require_format(file_name, setup.format, FORMAT)
     for key, picture in setup.pictures.items():
         try:
             Image.open(io.BytesIO(picture), formats=["PNG"]).verify()
@@ -111,11 +111,6 @@ def study_from_setup(
     except InputError:
         discard_pictures(pictures.values())
         raise
-
-
-def _refuse_newer(format: object, file_name: str) -> None:
-    if isinstance(format, int) and format > FORMAT:
-        raise InputError(f"{file_name}: format {format} comes from a newer tagstudy. Upgrade tagstudy to read it.")
 
 
 def _frame(clusters: list[SavedCluster]) -> pl.DataFrame:

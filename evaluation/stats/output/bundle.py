@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from clustering.core.errors import InputError
+from clustering.core.errors import InputError, require_format
 from evaluation.stats.catalogue import TABLES
 from evaluation.stats.evaluation import Evaluation, evaluate
 from evaluation.stats.facts import StudyFacts
@@ -108,8 +108,7 @@ def _reproduce(path: Path, archive: zipfile.ZipFile) -> Reproduction:
         return pl.read_csv(archive.read(f"{name}.csv"), infer_schema=False)
 
     described = json.loads(archive.read("manifest.json"))
-    if described["format"] > FORMAT:
-        raise InputError(f"{path}: format {described['format']} comes from a newer tagstudy. Upgrade to read it.")
+    require_format(path, described["format"], FORMAT)
     manifest = Manifest.model_validate(described)
     clusters = None
     if "clusters.csv" in archive.namelist():

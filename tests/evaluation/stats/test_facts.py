@@ -10,7 +10,15 @@ def test_a_study_file_reads_back(tmp_path):
     assert read_facts(tmp_path / "study.json") == facts
 
 
-@pytest.mark.parametrize(("text", "cause"), [("{", "JSON"), ('{"panel": 0}', "key panel"), ('{"format": 2}', "newer")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "JSON"),
+        ('{"panel": 0}', "key panel"),
+        ('{"format": 2}', "newer"),
+        ('{"format": 2, "panel": [5, 20]}', "newer"),
+    ],
+)
 def test_a_bad_study_file_names_its_fault(tmp_path, text, cause):
     (tmp_path / "study.json").write_text(text)
     with pytest.raises(InputError, match=cause):
