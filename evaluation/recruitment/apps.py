@@ -4,16 +4,12 @@ from django.apps import AppConfig
 from django.dispatch import receiver
 
 from evaluation.judging.signals import judge_erased
+from evaluation.studies.signals import forgetting
 
 
 class RecruitmentConfig(AppConfig):
     name = "evaluation.recruitment"
     label = "recruitment"
-
-    def ready(self) -> None:
-        from evaluation.studies.privacy import forgetting
-
-        forgetting.connect(_on_forgetting)
 
 
 # Both load their work late, so that starting Django needs no Celery.
@@ -24,6 +20,7 @@ def _on_erasing(judge: Any, **signal: Any) -> None:
     forget_judge(judge)
 
 
+@receiver(forgetting)
 def _on_forgetting(study: Any, judge: Any, **signal: Any) -> None:
     from evaluation.recruitment.privacy import forget_study
 

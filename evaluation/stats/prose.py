@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from clustering.core.figures.style import method_name
+from clustering.core.figures.listing import method_name
 from evaluation.stats import screening
 from evaluation.stats.agreement import krippendorff_alpha
 from evaluation.stats.analysis import Analysis

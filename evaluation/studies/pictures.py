@@ -9,8 +9,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
+from clustering.core import figures
 from clustering.core.counts import Counts
-from clustering.core.figures import can_picture, question_picture
 from clustering.core.tags import fold
 from clustering.storage import store_file
 from evaluation.judging.locking import writing
@@ -34,7 +34,7 @@ def pictures_of(study: Study) -> dict[str, str]:
 
 
 def can_draw(counts: Counts | None, item: Item) -> bool:
-    return counts is not None and can_picture(counts, item.question, _folded(members_of(item)))
+    return counts is not None and figures.can_picture(counts, item.question, _folded(members_of(item)))
 
 
 def undrawn(study: Study) -> QuerySet[Item]:
@@ -58,7 +58,7 @@ def draw_picture(counts: Counts | None, item: Item) -> None:
     """Give the item its picture, unless it cannot have one or someone else was quicker."""
     if counts is None or not can_draw(counts, item):
         return
-    name = store_picture(question_picture(counts, item.question, _folded(members_of(item)), _folded(item.tags)))
+    name = store_picture(figures.question_picture(counts, item.question, _folded(members_of(item)), _folded(item.tags)))
     with writing():
         won = Item.objects.filter(pk=item.pk, picture="", study__state=Study.State.DRAFT).update(picture=name)
     if not won:

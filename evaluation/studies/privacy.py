@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from django.dispatch import Signal
-
 from evaluation.judging import privacy
 from evaluation.judging.locking import changing_study
 from evaluation.models import Judge, Study
-
-# Sent with `study` and `judge` (None for all of them) in the same transaction. A receiver may raise InputError.
-forgetting = Signal()
+from evaluation.studies.signals import forgetting
 
 
 def erase_judge(judge: Judge, user: Any = None) -> None:

@@ -19,7 +19,7 @@ from evaluation.studies.pictures import read_picture
 VOTE_COLUMNS = ["arm", "question", "method", "cluster", "judge", "choice", "seconds"]
 LEFT_OUT = "left out"
 STUDIES_KEPT = 4
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True, eq=False)

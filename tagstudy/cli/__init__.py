@@ -1,5 +1,7 @@
 """The `tagstudy` command. Each subcommand is a module here, loaded only when it is run."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -7,6 +9,8 @@ import click
 
 from clustering.core.errors import InputError
 
+# With Python's 700, collecting takes a tenth of the time that imports do.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 COMMANDS = {
     "demo": "Try everything on generated data.",
     "serve": "Start the web server and a worker.",
@@ -53,3 +57,5 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="tagstudy")
 def main() -> None:
     """Cluster tags by where and when they are used, and have people judge the clusters."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares the last collections, which would only walk the libraries

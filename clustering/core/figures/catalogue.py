@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 from clustering.core.errors import InputError
 from clustering.core.figures import checks, judged, members, tags
 from clustering.core.figures.drawing import Drawing
-from clustering.core.figures.listing import listing
-from clustering.core.figures.style import method_name
+from clustering.core.figures.listing import listing, method_name
 from clustering.core.figures.subject import Subject
 from clustering.core.figures.view import View
 

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from clustering.core.choices import CLEAR, RELIABLE
 from clustering.core.errors import InputError
 from clustering.core.figures.drawing import LIVE, Drawing
-from clustering.core.figures.listing import STATISTICS
+from clustering.core.figures.listing import STATISTICS, method_name
 from clustering.core.figures.series import DASHES
 from clustering.core.figures.style import (
     METHOD_COLOURS,
@@ -18,7 +18,6 @@ from clustering.core.figures.style import (
     PALETTE,
     Panel,
     key_above,
-    method_name,
     tidy,
 )
 

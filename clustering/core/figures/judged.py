@@ -12,7 +12,8 @@ from clustering.core.errors import InputError
 from clustering.core.figures.drawing import COLUMN_INCHES, LIVE, Drawing, Stage
 from clustering.core.figures.ground import new_page
 from clustering.core.figures.labels import fitted, width
-from clustering.core.figures.style import BLUE, GRID, INK, MUTED, PALETTE, Panel, method_name, tidy
+from clustering.core.figures.listing import method_name
+from clustering.core.figures.style import BLUE, GRID, INK, MUTED, PALETTE, Panel, tidy
 
 TOP = 10
 SHEET = 4

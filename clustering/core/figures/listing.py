@@ -36,6 +36,10 @@ CAPTIONS = {
 }
 
 
+def method_name(method: str) -> str:
+    return METHOD_NAMES.get(method, method)
+
+
 def listing(clustering: "Clustering", method: str) -> pl.DataFrame:
     """`cluster`, `size`, `tags` by rank, and the cluster's statistics. Numbers go by peakiness."""
     if method not in clustering.methods:

@@ -86,10 +86,6 @@ def key_above(axes: Axes, lines: list[Line2D], names: list[str], columns: int) -
         label.set_text(name)
 
 
-def method_name(method: str) -> str:
-    return METHOD_NAMES.get(method, method)
-
-
 def plain_text(text: str, limit: int = 80) -> str:
     """Users' text as a label: one line of at most `limit` characters, never read as TeX."""
     line = "".join(" " if unicodedata.category(letter) in {"Cc", "Zl", "Zp"} else letter for letter in text)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from clustering.core.figures import style
+from clustering.core.figures.listing import method_name
 from evaluation.stats.tables import reasons
 from evaluation.stats.tables.reliability import SWEEP
 
@@ -69,7 +70,7 @@ class Page:
         return self.figure
 
     def line_key(self) -> Figure:
-        methods = {style.method_name(method): {"color": colour, "lw": 4} for method, colour in self.colours.items()}
+        methods = {method_name(method): {"color": colour, "lw": 4} for method, colour in self.colours.items()}
         return self.key(methods | {f"{arm.capitalize()} arm": self.line(None, arm) for arm in self.arms})
 
 
@@ -110,7 +111,7 @@ def _shares(evaluation: "Evaluation") -> Figure | str:
                 ends = [row["share_clusters_low"], row["share_clusters_high"]]
                 axes.plot(ends, [level, level], color=page.colours[row["method"]], linewidth=1.1)
             axes.plot(row["share"], level, clip_on=False, **page.dot(row["method"], row["arm"]))
-        axes.set_yticks(range(len(methods)), [style.plain_text(style.method_name(name), 19) for name in methods])
+        axes.set_yticks(range(len(methods)), [style.plain_text(method_name(name), 19) for name in methods])
         axes.set_xticks(**PERCENT)
         axes.set(xlim=(0, 1), ylim=(max(len(methods), 1) - 0.5, -0.5), xlabel="Clusters judged relevant")
         axes.grid(axis="x", color=style.GRID, linewidth=0.5)
@@ -148,7 +149,7 @@ def _top_clusters(evaluation: "Evaluation") -> Figure | str:
         for which, colour, height in ((relevant, style.BLUE, 0.75), (~relevant, style.PALETTE[4], 0.2)):
             bars = np.column_stack([ranks[which] - 0.42, np.full(which.sum(), 0.84)]).tolist()
             axes.broken_barh(bars, (level - height / 2, height), facecolor=colour, linewidth=0)
-        names[axes].append(style.plain_text(f"{style.method_name(method)}, {arm}", 18))
+        names[axes].append(style.plain_text(f"{method_name(method)}, {arm}", 18))
     last = int(rows["rank"].to_numpy().max())
     for axes, labels in names.items():
         axes.set_yticks(range(len(labels)), labels)

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from clustering.core.figures.style import method_name
+from clustering.core.figures.listing import method_name
 from evaluation.stats.intervals import Estimate
 
 LATEX_PAGE = 40  # rows

@@ -7,7 +7,7 @@ from clustering.core.errors import InputError
 from evaluation.judging.joining import join
 from evaluation.models import Study
 from evaluation.studies.drafting import launch
-from evaluation.studies.privacy import forgetting
+from evaluation.studies.signals import forgetting
 from tests.support.judging import judge_everything
 from tests.support.studies import judged_study, text_draft
 
