@@ -1,16 +1,13 @@
 """`tagstudy cluster`"""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
 from clustering.core.allocators import keep_freed_memory
-from clustering.core.progress import STAGES, Progress
+from clustering.core.progress import STAGES
 from clustering.core.settings import RunSettings
+from tagstudy.cli.display import shown_progress
 from tagstudy.cli.flags import flags_from
 
 keep_freed_memory()
@@ -43,7 +40,7 @@ def command(
     """
     from clustering.core.pipeline import cluster_records
 
-    with _shown_progress() as progress:
+    with shown_progress(TITLES) as progress:
         clustering = cluster_records(list(files), out, settings, read_options, progress=progress, generated=generated)
         if not no_report:
             from clustering.core.report import write_report
@@ -55,30 +52,3 @@ def command(
         click.echo(f"Reused the counts in {out}.")
     click.echo("\n".join(clustering.describe()))
     click.echo(f"Wrote {out if no_report else out / 'report.html'}")
-
-
-@contextmanager
-def _shown_progress() -> Iterator[Progress]:
-    """A bar for each stage on a terminal, and a line for each in a log."""
-    started: dict[str, Any] = {}
-    if not sys.stderr.isatty():
-
-        def log(stage: str, fraction: float) -> None:
-            if stage not in started:
-                started[stage] = True
-                click.echo(f"{TITLES[stage]}...", err=True)
-
-        yield log
-        return
-
-    from rich import console, progress
-
-    columns = "{task.description}", progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
-    with progress.Progress(*columns, console=console.Console(stderr=True), refresh_per_second=4) as bars:
-
-        def draw(stage: str, fraction: float) -> None:
-            if stage not in started:
-                started[stage] = bars.add_task(TITLES[stage], total=1)
-            bars.update(started[stage], completed=fraction)
-
-        yield draw

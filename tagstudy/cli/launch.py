@@ -1,6 +1,5 @@
 """`tagstudy launch`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ import click
 from clustering.core.errors import InputError
 from clustering.core.reading.options import TableOptions
 from evaluation.protocol import Protocol
+from tagstudy.cli.display import shown_progress
 from tagstudy.cli.flags import flags_from
 from tagstudy.cli.home import open_home
 
@@ -54,7 +54,8 @@ def command(
     try:
         if skip_unpictured:
             drafting.skip_unpictured(study)
-        link = drafting.launch(study, progress=_show_progress)
+        with shown_progress({"pictures": "Drawing pictures"}) as progress:
+            link = drafting.launch(study, progress=lambda done, total: progress("pictures", done / total))
     except InputError as error:
         cure = " The flags for that are --skip-unpictured and --arms text." if origin_of(study).unpictured else ""
         drafting.delete_draft(study)
@@ -98,10 +99,3 @@ def _draft(
         setup = read_setup(file, str(settings_file))
     setup.protocol = setup.protocol.model_copy(update=flags.model_dump(exclude_unset=True))
     return study_from_setup(setup, clusters, name=name, added=added)
-
-
-def _show_progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        click.echo(f"\rDrawing pictures: {done:,} of {total:,}", err=True, nl=done == total)
-    elif done == 1:
-        click.echo(f"Drawing {total:,} pictures.", err=True)

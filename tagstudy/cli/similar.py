@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from tagstudy.cli.display import show_table
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
@@ -23,14 +25,6 @@ def command(folder: Path, tag: str, top: int, as_csv: bool) -> None:
         click.echo(similar.write_csv(), nl=False, color=True)  # `color` keeps click from editing the tags
         return
 
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table("", *(Column(method, overflow="fold") for method in clustering.methods), box=box.SIMPLE_HEAD)
     lists = [similar.filter(method=method)["tag"] for method in clustering.methods]
-    for rank, tags in enumerate(zip_longest(*lists, fillvalue=""), 1):
-        table.add_row(str(rank), *(Text("".join(filter(str.isprintable, other))) for other in tags))
-    console = Console()
-    (console if console.is_terminal else Console(width=1000)).print(table)
+    rows = ((rank, *tags) for rank, tags in enumerate(zip_longest(*lists, fillvalue=""), 1))
+    show_table(["", *clustering.methods], rows)

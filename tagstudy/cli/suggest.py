@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from tagstudy.cli.display import show_table
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
@@ -27,12 +29,5 @@ def command(
         click.echo(suggestions.write_csv(), nl=False, color=True)  # `color` keeps click from editing the tags
         return
 
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table("", "tag", Column("chance", justify="right"), "because", box=box.SIMPLE_HEAD)
-    for rank, tag, score, because in suggestions.iter_rows():
-        table.add_row(str(rank), Text("".join(filter(str.isprintable, tag))), f"{score:.1%}", because)
-    Console().print(table)
+    rows = ((rank, tag, f"{score:.1%}", because) for rank, tag, score, because in suggestions.iter_rows())
+    show_table(["", "tag", "chance", "because"], rows, right=["chance"])
