@@ -42,7 +42,7 @@ def strongest_edges(scores: sparse.csr_array, share: float) -> sparse.csr_array:
 
 
 def partition(graph: sparse.csr_array, k: int, seed: int) -> np.ndarray:
-    """A label from 0 for each tag, by k-way METIS. Parts that it leaves empty get no label."""
+    """A label from 0 for each tag, by k-way METIS."""
     import pymetis
 
     # On a small graph with no tied weights METIS all but ignores its seed, so the seed also shuffles the tags.
@@ -56,7 +56,15 @@ def partition(graph: sparse.csr_array, k: int, seed: int) -> np.ndarray:
         if len(np.unique(labels)) < k:
             # With a few tags to a part, k-way leaves parts empty where bisection does not.
             labels = np.asarray(pymetis.part_graph(k, adjacency, eweights=weights, recursive=True, options=options)[1])
-    return np.unique(labels, return_inverse=True)[1][np.argsort(order)]
+    return _filled(graph, np.unique(labels, return_inverse=True)[1], k)[np.argsort(order)]
+
+
+def _filled(graph: sparse.csr_array, labels: np.ndarray, k: int) -> np.ndarray:
+    """Give each part that METIS left empty the tag that is least attached to the largest part."""
+    for part in range(labels.max() + 1, min(k, len(labels))):
+        members = np.flatnonzero(labels == np.bincount(labels).argmax())
+        labels[members[graph[members][:, members].sum(axis=1).argmin()]] = part
+    return labels
 
 
 def inside_edges(graph: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,8 @@ class Similarity:
         """A tag's distance to each tag, or its score with each for a graph method. NaN where there is none."""
         if method in GRAPH_METHODS:
             pairs = pair_scores(self._counts, method, self._settings.plain_pmi, row)
-            scores = np.full(pairs.shape[1], np.nan)
+            is_logarithm = method == "mutual_information" and self._settings.plain_pmi
+            scores = np.full(pairs.shape[1], np.nan if is_logarithm else 0.0)  # for tags that share no photo
             scores[pairs.indices] = pairs.data
             return scores
         if method not in self._vectors:

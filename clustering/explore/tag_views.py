@@ -89,6 +89,7 @@ def _one(visit: Visit, tag: str) -> HttpResponse:
             "rows": [
                 (other, _score(method, score))
                 for other, score in similar.filter(method=method).select("tag", "score").iter_rows()
+                if score > 0 or method not in GRAPH_SCORES
             ],
         }
         for method, cluster in about["clusters"].items()

@@ -1,3 +1,4 @@
+import math
 import random
 from datetime import datetime, timedelta
 
@@ -69,6 +70,18 @@ def test_similar_tags_equal_the_plain_oracle(run, plain_pmi):
         scores = {tag: plain.score(method, "strasse", tag, plain=plain_pmi) for tag in plain.tags if tag != "strasse"}
         best = sorted(scores.values(), reverse=method in ("cooccurrence", "mutual_information"))[:5]
         assert rows["score"].to_list() == pytest.approx(best) == [scores[tag] for tag in rows["tag"]]
+
+
+def test_tags_that_never_meet_rank_above_those_that_avoid_each_other(run):
+    tags = [["a", "friend"]] * 3 + [["a", "rival"]] + [["rival"]] * 5 + [["stranger"]]
+    records = frame([(f"u{n}", None, 40.5, -99.5, 16, mine) for n, mine in enumerate(tags)])
+    similar = run(records, paper=True, clusters=2).similar("a")
+    assert similar.filter(method="cooccurrence")["score"].to_list() == [3, 1, 0]
+    assert similar.filter(method="mutual_information")["tag", "score"].rows() == [
+        ("friend", pytest.approx(0.3 * math.log(30 / 12))),
+        ("stranger", 0),
+        ("rival", pytest.approx(0.1 * math.log(10 / 24))),
+    ]
 
 
 def test_tags_with_no_pattern_score_alike_at_10_users_and_at_1000(run):

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 from scipy import sparse
 
@@ -20,3 +22,9 @@ def test_the_seed_and_nothing_else_changes_the_partition_of_noise():
     first, again, other = (partition(graph, 15, seed) for seed in (0, 0, 1))
     assert first.tolist() == again.tolist()
     assert len(set(zip(first, other, strict=True))) > 60
+
+
+def test_a_few_tags_to_a_part_still_fill_every_part():
+    scores = sparse.csr_array(np.triu(np.random.default_rng(0).random((60, 60)), 1))
+    for share, k in product((0.02, 0.05, 0.3), (40, 50, 60)):
+        assert set(partition(strongest_edges(scores, share), k, 0)) == set(range(k))
