@@ -6,6 +6,7 @@ from clustering.core.counts import Counts
 from clustering.core.periods import PERIODS
 from clustering.core.settings import RunSettings
 from clustering.core.vectors import GRAPH_METHODS, covered
+from clustering.core.words import how_many
 
 THIN_USERS = 20
 
@@ -51,7 +52,5 @@ def possible_methods(counts: Counts, settings: RunSettings) -> tuple[list[str], 
         )
         notes.append(f"The data covers only part of the year, {periods} of {PERIODS} two-week periods, {effect}.")
     if (users := int(np.median(counts.users))) < THIN_USERS:
-        notes.append(
-            f"The data is thin: the median tag has {users} user{'s' * (users != 1)}, so clusters are uncertain."
-        )
+        notes.append(f"The data is thin: the median tag has {how_many(users, 'user')}, so clusters are uncertain.")
     return methods, notes

@@ -5,16 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from clustering.core.figures.listing import method_name
+from clustering.core.words import how_many
 from evaluation.stats import screening
 from evaluation.stats.agreement import krippendorff_alpha
 from evaluation.stats.analysis import Analysis
 from evaluation.stats.facts import StudyFacts
 from evaluation.stats.tables import reasons
 from evaluation.stats.tables.progress import total_savings
-
-
-def _count(number: int | np.integer, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _listed(names: Iterable[str], limit: int = 12) -> str:
@@ -33,7 +30,7 @@ def notices(analysis: Analysis) -> list[str]:
         unfinished = analysis.facts is not None and not analysis.facts.closed
         found.append(
             f"{'This study is unfinished: ' * unfinished}{labelled:,} of {items:,} items have a label, from "
-            f"{_count(len(analysis.votes), 'vote')}. The results cover those items alone."
+            f"{how_many(len(analysis.votes), 'vote')}. The results cover those items alone."
             + " Stopping settles clear items first, so they are no fair sample yet."
             * (unfinished and bool(analysis.stop_rule))
         )
@@ -47,7 +44,7 @@ def notices(analysis: Analysis) -> list[str]:
         )
     if both := analysis.in_both_arms:
         found.append(
-            f"{_count(len(both), 'judge')} voted in both arms ({_listed(both, 5)}). Their votes count, but what they "
+            f"{how_many(len(both), 'judge')} voted in both arms ({_listed(both, 5)}). Their votes count, but what they "
             "saw in one arm may have swayed them in the other."
         )
     unlisted = {group.method for group in analysis.groups} - set(analysis.listing["method"])
@@ -57,7 +54,7 @@ def notices(analysis: Analysis) -> list[str]:
         found.append(f"Labels here need {analysis.agreement}% agreement; the study set {analysis.facts.agreement}%.")
     if analysis.stopped.any():
         found.append(
-            f"{_count(analysis.stopped.sum(), 'item')} stopped early. Shares of yes, agreement and the sweep are "
+            f"{how_many(analysis.stopped.sum(), 'item')} stopped early. Shares of yes, agreement and the sweep are "
             "withheld, since stopping biases them."
         )
     return found
@@ -101,32 +98,32 @@ def _design(analysis: Analysis) -> list[str]:
     )
     groups = [group for group, rows in analysis.groups.items() if len(rows)]
     methods = _listed(method_name(group.method).lower() for group in groups)
-    judges = _count(np.count_nonzero(votes.by_judge()), "judge")
-    clusters = _count(items.select("method", "cluster").n_unique(), "tag cluster")
+    judges = how_many(np.count_nonzero(votes.by_judge()), "judge")
+    clusters = how_many(items.select("method", "cluster").n_unique(), "tag cluster")
     sentences = [
-        f"Following Zhang, Korayem, You and Crandall (WSDM 2012), {judges} gave {_count(len(votes), 'judgment')} of "
+        f"Following Zhang, Korayem, You and Crandall (WSDM 2012), {judges} gave {how_many(len(votes), 'judgment')} of "
         f"{clusters} ({methods}) for {_listed(group.question for group in groups)} relevance (judges per item: {size})."
     ]
     arms = {group.arm for group in groups}
     if arms == {"text", "visual"}:
         shared = len(analysis.in_both_arms)
-        overlap = f"{_count(shared, 'judge')} took part in both" if shared else "no judge took part in both"
+        overlap = f"{how_many(shared, 'judge')} took part in both" if shared else "no judge took part in both"
         sentences.append(f"One arm saw the tags alone and the other saw them with a picture; {overlap}.")
     elif arms in ({"text"}, {"visual"}):
         sentences.append(f"Judges saw the tags {'alone' if 'text' in arms else 'with a picture'}.")
     if missing := sum(analysis.expected.values()) - sum(map(len, analysis.labelled.values())):
-        sentences.append(f"{_count(missing, 'item')} had too few votes for a label and took no part.")
+        sentences.append(f"{how_many(missing, 'item')} had too few votes for a label and took no part.")
     return sentences
 
 
 def _exclusions(analysis: Analysis) -> list[str]:
     counted = analysis.counted.by_judge() > 0
-    sentences = [f"The researchers left out {_count((~counted).sum(), 'judge')}."] if not counted.all() else []
+    sentences = [f"The researchers left out {how_many((~counted).sum(), 'judge')}."] if not counted.all() else []
     if analysis.settings.screen:
         flagged = (analysis.screening.flagged & counted).sum()
-        sentences.append(f"Screening removed {flagged:,} of {_count(counted.sum(), 'judge')}: {screening.RULE}.")
+        sentences.append(f"Screening removed {flagged:,} of {how_many(counted.sum(), 'judge')}: {screening.RULE}.")
     if analysis.repeated.any():
-        sentences.append(f"We ignored {_count(analysis.repeated.sum(), 'duplicate vote')}.")
+        sentences.append(f"We ignored {how_many(analysis.repeated.sum(), 'duplicate vote')}.")
     return sentences
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from clustering.core.errors import InputError
 from clustering.core.tags import fold
+from clustering.core.words import how_many
 from evaluation.models import Item, Study
 from evaluation.protocol import Protocol, Question
 from evaluation.studies.items import changing_draft, spelling
@@ -95,7 +96,7 @@ def extras_problems(study: Study) -> list[str]:
     items = list(extras_of(study).filter(question__in=asked))
     have = Counter((item.kind, item.question) for item in items)
     return [
-        f"The {question} question needs {count} {NOUNS[kind]}{'s' * (count > 1)} and has {have[kind, question]}. "
+        f"The {question} question needs {how_many(count, NOUNS[kind])} and has {have[kind, question]}. "
         "Add some, or ask for fewer."
         for kind, count in wanted(study.protocol).items()
         for question in asked

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 import polars as pl
 
+from clustering.core.words import how_many
 from evaluation.models import Item, Judgment, Study
 from evaluation.protocol import Protocol
 from evaluation.stats.facts import JudgeFacts, StoppedItem, StudyFacts
@@ -61,26 +62,22 @@ def _judges(study: Study, answers: pl.DataFrame) -> dict[str, JudgeFacts]:
     }
 
 
-def _count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def _protocol_notes(protocol: Protocol) -> list[str]:
     limit = protocol.batches_per_judge
     notes = [
-        f"Judges saw up to {_count(protocol.tags_shown, 'top tag')} of a cluster, blind to its method, in shuffled "
+        f"Judges saw up to {how_many(protocol.tags_shown, 'top tag')} of a cluster, blind to its method, in shuffled "
         f"batches of up to {protocol.batch_size}"
-        + (f", at most {_count(limit, 'batch', 'batches')} each." if limit else ".")
+        + (f", at most {how_many(limit, 'batch', 'batches')} each." if limit else ".")
     ]
     if len(protocol.arms) > 1:
         notes.append("Each was given an arm at random after consenting, in balanced blocks.")
     if any(protocol.wording(question) != Protocol().wording(question) for question in protocol.questions):
         notes.append("The wording of the questions differed from the paper's.")
     first = [(protocol.worked_examples, "worked example"), (protocol.practice_items, "practice item")]
-    if parts := [_count(*part) for part in first if part[0]]:
+    if parts := [how_many(*part) for part in first if part[0]]:
         notes.append(f"They first had {' and '.join(parts)} for each question, none from the clusters under study.")
     hidden = [(protocol.checks_per_batch, "attention check"), (protocol.repeats_per_batch, "repeated item")]
-    if parts := [_count(*part) for part in hidden if part[0]]:
+    if parts := [how_many(*part) for part in hidden if part[0]]:
         notes.append(f"Each batch also held {' and '.join(parts)}, which gave no label.")
     return notes
 
@@ -95,7 +92,7 @@ def _history_notes(study: Study) -> list[str]:
             f"During the study the panel was raised from {event.details['before']} to {event.details['after']}."
         )
     if skipped := origin_of(study).skipped:
-        notes.append(f"We left out {_count(len(skipped), 'cluster')} for which no picture could be drawn.")
+        notes.append(f"We left out {how_many(len(skipped), 'cluster')} for which no picture could be drawn.")
     if erased := study.judges.filter(erased=True).count():
-        notes.append(f"The answers of {_count(erased, 'judge')} were erased on request.")
+        notes.append(f"The answers of {how_many(erased, 'judge')} were erased on request.")
     return notes

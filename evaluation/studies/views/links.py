@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_safe
 
 from clustering.core.errors import InputError
+from clustering.core.words import how_many
 from evaluation.judging.entrances import open_to_accounts, personal_links, public_link, set_active
 from evaluation.models import Entrance, Study
 from evaluation.stats.tables.table import Column, Table
@@ -47,7 +48,7 @@ def _change(request: HttpRequest, study: Study, entrances: QuerySet[Entrance]) -
         if not names:
             raise InputError("Give a name or a number for each link, one a line.")
         personal_links(study, names)
-        messages.success(request, f"Made {len(names):,} personal link{'s' * (len(names) > 1)}.")
+        messages.success(request, f"Made {how_many(len(names), 'personal link')}.")
     elif "open" in request.POST:
         set_active((open_to_accounts if request.POST["open"] == "local" else public_link)(study), True)
     else:
