@@ -41,21 +41,7 @@ def read_uploaded_clusters(upload: UploadedFile, options: TableOptions) -> dict[
             raise InputError(str(error).replace(str(path), name)) from None
 
 
-class GroupedForm(SettingsForm):
-    """Folds fields away under the headings of `folded`, so that a newcomer meets only the first few."""
-
-    folded: dict[str, tuple[str, ...]] = {}
-
-    def groups(self) -> list[dict[str, Any]]:
-        hidden = {name for names in self.folded.values() for name in names}
-        groups = {"": tuple(name for name in self.fields if name not in hidden), **self.folded}
-        return [
-            {"title": title, "fields": [self[name] for name in names], "open": any(map(self.has_error, names))}
-            for title, names in groups.items()
-        ]
-
-
-class ProtocolForm(GroupedForm):
+class ProtocolForm(SettingsForm):
     model = Protocol
     folded = {
         "What is judged": ("methods", "cross_questions", "tags_shown"),
@@ -90,7 +76,7 @@ class ProtocolForm(GroupedForm):
         return [] if set(chosen) == set(self.methods) else chosen
 
 
-class ExtraCountsForm(GroupedForm):
+class ExtraCountsForm(SettingsForm):
     model = Protocol
     exclude = [name for name in Protocol.model_fields if name not in EXTRA_COUNTS]
 
@@ -99,7 +85,7 @@ class ExtraForm(SettingsForm):
     model = Extra
 
 
-class ClustersForm(GroupedForm):
+class ClustersForm(SettingsForm):
     model = TableOptions
     folded = {"How to read the file of clusters": tuple(TableOptions.model_fields)}
     clusters = forms.FileField(label="File of clusters", help_text=CLUSTERS_HELP)
@@ -162,6 +148,6 @@ class AnalysisForm(SettingsForm):
         return self.cleaned_data["statistic"] or "second_moment"
 
 
-class PlanForm(GroupedForm):
+class PlanForm(SettingsForm):
     model = PlanSettings
     folded = {"How judges and clusters differ": ("cluster_spread", "judge_spread")}

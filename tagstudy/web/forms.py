@@ -23,11 +23,13 @@ class SettingsForm(forms.Form):
 
     Pass `settings=` to start from other values than the defaults; those that have no field are kept.
     Fields declared on a subclass come first, and one named like a setting replaces the generated field.
-    A setting whose hints name a `group` is folded away under that heading.
+    So that a newcomer meets only the first few fields, the others are folded away under headings: those listed in
+    `folded`, and settings whose hints name a `group`.
     """
 
     model: ClassVar[type[BaseModel]]
     exclude: ClassVar[Collection[str]] = ()
+    folded: ClassVar[dict[str, tuple[str, ...]]] = {}
     settings: Any
 
     def __init__(self, *args: Any, settings: BaseModel | None = None, **kwargs: Any) -> None:
@@ -39,10 +41,12 @@ class SettingsForm(forms.Form):
             self.initial.setdefault(name, _shown(option, getattr(settings, name) if settings else option.default))
 
     def groups(self) -> list[dict[str, Any]]:
-        grouped: dict[str, list[forms.BoundField]] = {"": []}
+        grouped = {title: [self[name] for name in names] for title, names in {"": (), **self.folded}.items()}
+        listed = {name for names in self.folded.values() for name in names}
         for field in self.visible_fields():
-            option = self.options.get(field.name)
-            grouped.setdefault(option.hints.get("group", "") if option else "", []).append(field)
+            if field.name not in listed:
+                option = self.options.get(field.name)
+                grouped.setdefault(option.hints.get("group", "") if option else "", []).append(field)
         return [
             {"title": title, "fields": fields, "open": any(field.errors for field in fields)}
             for title, fields in grouped.items()
