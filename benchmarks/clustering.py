@@ -8,10 +8,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from benchmarks.timed import run_timed
 
 GB = 10**9
 MOMENTS = [f"{method}_second_moment" for method in ("geo", "temporal", "motion")]
@@ -31,14 +32,8 @@ class Measured:
 
 def measure(command: list[Any], out: Path) -> Measured:
     print(*command, file=sys.stderr)
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(f"{command[0]} failed.")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / GB
-    return Measured(out, seconds, peak, json.loads((out / "summary.json").read_text()))
+    usage = run_timed(command)
+    return Measured(out, usage.seconds, usage.peak_bytes / GB, json.loads((out / "summary.json").read_text()))
 
 
 class Bench:

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from benchmarks.judging.crowd import FORM, HIDDEN, RADIO_GROUP
-from benchmarks.statistics.markdown import met, row
+from benchmarks.markdown import head, met, row
 from evaluation.stats.simulation import World
 
 if TYPE_CHECKING:
@@ -163,8 +163,7 @@ def measure(scratch: Path, flags: argparse.Namespace) -> None:
     from tagstudy.demo.photos import generate_photos
 
     print(f"Live stopping with {flags.judges} judges an item, and {flags.at_once} people judging at a time.\n")
-    print(row("Answers", "Rule", "Votes", "Saving", "Same labels", "Relevant lost / gained", "Target", "Met"))
-    print(row(*["---"] * 8))
+    print(head("Answers", "Rule", "Votes", "Saving", "Same labels", "Relevant lost / gained", "Target", "Met"))
     run = cluster_records(generate_photos(), scratch / "run", RunSettings(clusters=flags.clusters), generated=True)
     protocol = Protocol(judges=flags.judges)
     draft = create_study("Simulated", run, protocol)
@@ -181,7 +180,7 @@ def measure(scratch: Path, flags: argparse.Namespace) -> None:
         print(f"\n{flags.votes} is missing, so no real votes were tried. Give --votes.")
 
     print(f"\nPages of the study with {found[0]['votes']:,} judgments, median of {flags.repeats}.\n")
-    print(row("Page", "After a new batch", "Unchanged", "Target", "Met"), row(*["---"] * 5), sep="\n")
+    print(head("Page", "After a new batch", "Unchanged", "Target", "Met"))
     for page, cold, warm in page_times(found[0]["study"], flags.repeats):
         target = RESULTS_TARGET_MS if page else OVERVIEW_TARGET_MS
         verdict = ("", "") if page.endswith(".svg") else (f"{target} ms", met(cold < target))

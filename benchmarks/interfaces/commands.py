@@ -1,8 +1,5 @@
 """The command line. Each command is a new process, so its imports count."""
 
-import os
-import subprocess
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +7,7 @@ from typing import Any
 from benchmarks.interfaces.inputs import STUDY, Inputs
 from benchmarks.interfaces.measures import Cost, Only, Timing
 from benchmarks.served import TAGSTUDY
+from benchmarks.timed import run_timed
 
 INTERFACE = "command line"
 HELP_SECONDS = 0.3
@@ -43,11 +41,5 @@ def time_commands(inputs: Inputs, scratch: Path, only: Only) -> Iterator[Timing]
 
 
 def _run(arguments: list[Any], **env: str) -> Cost:
-    started, command = time.perf_counter(), [*TAGSTUDY, *arguments]
-    with subprocess.Popen(command, env=os.environ | env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        assert process.stderr
-        said = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"tagstudy {arguments[0]} failed: {said}")
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    usage = run_timed([*TAGSTUDY, *arguments], **env)
+    return Cost(usage.seconds, usage.processor_seconds, usage.peak_bytes / 2**20)

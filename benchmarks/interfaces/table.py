@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from benchmarks.interfaces.measures import Cost, Timing
-from benchmarks.statistics.markdown import row
+from benchmarks.markdown import head, row
 
 MOST_GROWTH = 12
 SHORTEST = 0.01  # seconds; growth is reckoned from no less, since shorter times are mostly noise
@@ -67,7 +67,7 @@ def print_table(usual: list[Timing], large: list[Timing], clock: str) -> None:
         f"Wall and CPU are of the first use; Again is the median of later ones. Judged by {clock} time, "
         f"{sum(bool(feature.over) for feature in features)} of {len(features)} rows are over.\n"
     )
-    print(row(*HEADINGS), row(*["---"] * len(HEADINGS)), sep="\n")
+    print(head(*HEADINGS))
     for feature in sorted(features, key=lambda each: max(each.shares.values()), reverse=True):
         print(row(*feature.cells()))
 

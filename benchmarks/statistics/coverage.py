@@ -14,7 +14,7 @@ from multiprocessing import get_context
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.statistics.markdown import met, row
+from benchmarks.markdown import head, met, row
 from evaluation.stats.curves import Curve, ranked
 from evaluation.stats.intervals import Estimate, difference, mean
 from evaluation.stats.labels import is_relevant
@@ -101,16 +101,14 @@ def report(studies: int, workers: int) -> Iterator[str]:
         results = list(pool.map(simulate, worlds, stops, repeat(studies), range(len(CASES))))
     keys = sorted(results[0][0], key=lambda key: key[1] != "judges")
     yield f"## Coverage of 95% intervals\n\n{studies:,} simulated studies for each case and kind of interval.\n"
-    yield row("Figure", "Over new", *CASES, "Mean")
-    yield row(*["---"] * (len(CASES) + 3))
+    yield head("Figure", "Over new", *CASES, "Mean")
     for key in keys:
         found = [covered.get(key) for covered, _ in results]
         average = np.mean([share for share in found if share is not None])
         yield row(*key, *("withheld" if share is None else f"{share:.1%}" for share in found), f"{average:.1%}")
     coverage = [share for covered, _ in results for share in covered.values()]
     false = [share for _, called in results for share in called.values()]
-    yield "\n" + row("Measure", "Target", "Measured", "Met")
-    yield row(*["---"] * 4)
+    yield "\n" + head("Measure", "Target", "Measured", "Met")
     yield row("Lowest coverage", "at least 93%", f"{min(coverage):.1%}", met(min(coverage) >= 0.93))
     yield row("Mean coverage", "at most 97%", f"{np.mean(coverage):.1%}", met(np.mean(coverage) <= 0.97))
     yield row("Null effects called real, worst case", "at most 6%", f"{max(false):.1%}", met(max(false) <= 0.06))

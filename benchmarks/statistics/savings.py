@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from benchmarks.statistics.markdown import met, row
+from benchmarks.markdown import head, met, row
 from evaluation.stats.evaluation import evaluate
 from evaluation.stats.facts import StopRule
 from evaluation.stats.settings import EvaluationSettings
@@ -42,8 +42,7 @@ def _replayed(name: str, samples: list[pl.DataFrame], rule: StopRule, real: bool
 def report(sets: dict[str, pl.DataFrame], repeats: int) -> Iterator[str]:
     yield f"## Votes saved\n\nShuffled and simulated rows are means of {repeats}.\n"
     headings = ["Votes", "Panel", "Rule", "Saving", "Same labels", "Relevant lost / gained", "Share moved, points"]
-    yield row(*headings, "Target", "Met")
-    yield row(*["---"] * 9)
+    yield head(*headings, "Target", "Met")
     for name, votes in sets.items():
         shuffled = [votes.sample(fraction=1, shuffle=True, seed=seed) for seed in range(repeats)]
         yield _replayed(name, [votes], "exact", True)

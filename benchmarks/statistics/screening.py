@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from benchmarks.statistics.markdown import met, row
+from benchmarks.markdown import head, met, row
 from evaluation.stats.evaluation import evaluate
 from evaluation.stats.settings import EvaluationSettings
 from evaluation.stats.simulation import CARELESS_KINDS, World, make_careless
@@ -62,13 +62,12 @@ def report(sets: dict[str, pl.DataFrame], truths: dict[str, pl.DataFrame], repea
         "judges' labels kept when a quarter turn careless. A real set's honest judges are those who get "
         f"{HONEST:.0%} of its known answers right.\n"
     )
-    yield row("Votes", "Clean judges dropped", *(f"Labels kept, {mix}" for mix in MIXES), "Met")
-    yield row(*["---"] * (len(MIXES) + 3))
+    yield head("Votes", "Clean judges dropped", *(f"Labels kept, {mix}" for mix in MIXES), "Met")
     for name, samples in clean.items():
         lost = np.mean([len(_dropped(votes)) / votes["judge"].n_unique() for votes in samples])
         kept = [np.mean([_kept(votes, kinds, random) for votes in samples]) for kinds in MIXES.values()]
         yield row(name, f"{lost:.1%}", *(f"{share:.1%}" for share in kept), met(lost <= 0.05 and min(kept) >= 0.97))
     if as_they_are:
         yield "\nThe real sets as they are hold judges who do no better than chance.\n"
-        yield row("Votes", "Judges dropped", "Their answers right", "The others' answers right")
-        yield from [row(*["---"] * 4), *as_they_are]
+        yield head("Votes", "Judges dropped", "Their answers right", "The others' answers right")
+        yield from as_they_are

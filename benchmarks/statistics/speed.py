@@ -1,7 +1,5 @@
 """`tagstudy evaluate` from start to exit, and the tables that the live page computes."""
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.statistics.markdown import met, row
+from benchmarks.markdown import head, met, row
+from benchmarks.timed import run_timed
 from evaluation.stats.catalogue import SECTIONS
 from evaluation.stats.evaluation import evaluate
 from evaluation.stats.simulation import METHODS, World
@@ -38,13 +37,9 @@ def paper_like(judgments: int) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _command(folder: Path, *flags: str) -> tuple[float, float]:
     """Seconds and peak gigabytes."""
     files = ["--judgments", folder / "votes.csv", "--clusters", folder / "clusters.csv", "--out", folder / "out"]
-    start = time.perf_counter()
     command = [Path(sys.executable).with_name("tagstudy"), "evaluate", *files, *flags]
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    usage = run_timed(command)
+    return usage.seconds, usage.peak_bytes / 1e9
 
 
 def _page_tables(votes: pl.DataFrame, clusters: pl.DataFrame) -> float:
@@ -58,8 +53,7 @@ def _page_tables(votes: pl.DataFrame, clusters: pl.DataFrame) -> float:
 
 def report(large: int) -> Iterator[str]:
     yield "## Speed\n\nSimulated votes. The command writes everything: tables, report, figures, workbook and bundle.\n"
-    yield row("Task", "Judgments", "Target", "Measured", "Met")
-    yield row(*["---"] * 5)
+    yield head("Task", "Judgments", "Target", "Measured", "Met")
     for size, limit in ((16_000, 3), (large, 20)):
         votes, clusters = paper_like(size)
         with tempfile.TemporaryDirectory() as name:
