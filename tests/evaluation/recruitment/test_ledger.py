@@ -85,6 +85,29 @@ def test_places_and_bonuses_stop_at_the_cap(desk):
     assert (desk.round().places, desk.states()) == (3, {"paid": 3})
 
 
+@pytest.mark.parametrize("meanwhile", [["cancelled"], ["sending", "intended"]])
+def test_a_payment_that_changed_since_it_was_read_does_not_move(db, fakes, meanwhile):
+    desk = Desk("mturk", fakes)
+    paid(desk, people=1), desk.bonus()
+    stale, fresh = desk.payments(kind="bonus").get(), desk.payments(kind="bonus").get()
+    assert all(ledger.move(fresh, state) for state in meanwhile)
+    assert not ledger.move(stale, "sending")
+    assert desk.states(kind="bonus") == {meanwhile[-1]: 1}
+
+
+def test_a_bonus_counts_against_the_cap_while_it_may_be_paid(db, fakes):
+    desk = Desk("mturk", fakes)
+    paid(desk, people=1)
+    before = ledger.committed(desk.posting.budget)
+    desk.bonus("1.00")
+    counted = {}
+    for state in Payment.State.values:
+        desk.payments(kind="bonus").update(state=state)
+        counted[state] = ledger.committed(desk.posting.budget) - before
+    with_fee = dict.fromkeys(["intended", "sending", "unknown", "paid"], Decimal("1.20"))
+    assert counted == dict.fromkeys(Payment.State.values, 0) | with_fee
+
+
 @each_service
 def test_a_request_repeated_gives_one_bonus_and_a_new_request_another(desk):
     paid(desk, people=2)
