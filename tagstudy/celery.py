@@ -105,7 +105,7 @@ def worker_commands(concurrency: int, beat: bool) -> list[list[str]]:
 
     def worker(queue: str, processes: int) -> list[str]:
         return [
-            *("env", f"TAGSTUDY_HOME={settings.HOME}"),
+            *("env", f"TAGSTUDY_HOME={settings.HOME}", "CELERY_SKIP_CHECKS=1"),  # the checks import every view
             *(sys.executable, "-P", "-m", "celery", "--app=tagstudy.celery", "--quiet"),
             # Celery imports from its working folder first, and the user's may hold a clustering.py of their own.
             *(f"--workdir={settings.HOME}", "worker"),

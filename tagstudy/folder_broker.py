@@ -17,7 +17,7 @@ class Channel(filesystem.Channel):
     supports_fanout = False  # so that bindings stay in memory, where a full disk cannot spoil them
     get_table = virtual.Channel.get_table
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         folder = Path(self.data_folder_out)
         folder.mkdir(parents=True, exist_ok=True)
         draft = folder / f"{time.time_ns()}_{uuid.uuid4().hex}.draft"
