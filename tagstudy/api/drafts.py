@@ -14,9 +14,9 @@ from evaluation.models import Item, Study
 from evaluation.protocol import Protocol
 from evaluation.stats.planning import PlanSettings, plan
 from evaluation.studies import drafting, extras
-from evaluation.studies.forms import read_uploaded_clusters
 from evaluation.studies.setups import setup_json
 from evaluation.studies.tasks import draw_ahead
+from evaluation.studies.uploads import read_uploaded_clusters
 from evaluation.studies.views import preview
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable, viewable

@@ -13,9 +13,9 @@ from evaluation.judging import lifecycle
 from evaluation.models import Event, Study
 from evaluation.protocol import Protocol
 from evaluation.studies import drafting, live
-from evaluation.studies.forms import read_uploaded_clusters
 from evaluation.studies.setups import read_setup, study_from_setup
 from evaluation.studies.tasks import draw_ahead
+from evaluation.studies.uploads import read_uploaded_clusters
 from tagstudy.accounts.access import editable, user_of, viewable
 from tagstudy.api.common import LARGEST_ID, Id, Name, OwnedOut, Strict, one_of, paged
 from tagstudy.web.addresses import absolute_url
