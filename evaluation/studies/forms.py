@@ -1,44 +1,25 @@
 """The researcher's forms. They read what was typed or uploaded; the other modules act on it."""
 
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 
-from clustering.core.errors import InputError
 from clustering.core.reading.options import TableOptions
 from clustering.models import Run
-from clustering.storage import scratch_folder
 from evaluation.models import Study
 from evaluation.protocol import Protocol
-from evaluation.stats.files import read_clusters
 from evaluation.stats.planning import PlanSettings
 from evaluation.stats.settings import EvaluationSettings
 from evaluation.studies.clusters import methods_of
 from evaluation.studies.drafting import LONGEST_NAME
 from evaluation.studies.extras import Extra
+from evaluation.studies.uploads import read_uploaded_clusters
 from tagstudy.web.forms import SettingsForm
 
-LARGEST_UPLOAD = 100 * 2**20
 RUNS_OFFERED = 200
 CLUSTERS_HELP = "A table with a row per member: method, cluster, rank, tag and, for curves, second_moment."
 EXTRA_COUNTS = ("worked_examples", "practice_items", "checks_per_batch", "repeats_per_batch")
-
-
-def read_uploaded_clusters(upload: UploadedFile, options: TableOptions) -> dict[str, pl.DataFrame]:
-    """The clusters under the file's name, as `create_study` takes them."""
-    name = Path(str(upload.name)).name
-    if (upload.size or 0) > LARGEST_UPLOAD:
-        raise InputError(f"{name}: a file of clusters may have {LARGEST_UPLOAD >> 20} MB at most. Keep fewer tags.")
-    with scratch_folder() as scratch:
-        path = scratch / name[-60:]
-        path.write_bytes(upload.read())
-        try:
-            return {name: read_clusters(path, options)}
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), name)) from None
 
 
 class ProtocolForm(SettingsForm):

@@ -1,19 +1,14 @@
 """A study's recruiting: its postings and budgets, starting a posting, and importing results."""
 
 import io
-import tempfile
-from pathlib import Path
 
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
-from django.utils.text import get_valid_filename
 from django.views.decorators.http import require_POST
 
-from clustering.core.errors import InputError
 from evaluation.models import Study
 from evaluation.recruiters import recruiter_for
 from evaluation.recruiters.batch_results import BatchMapping
@@ -23,12 +18,12 @@ from evaluation.recruitment.importing import import_batch_results
 from evaluation.recruitment.models import Payment
 from evaluation.recruitment.terms import TERMS
 from evaluation.recruitment.views.frame import amount_in, page, turned_back
+from evaluation.studies.uploads import on_disk
 from evaluation.studies.views.frame import attachment, errors_on, report, whole_number
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.web.forms import SettingsForm
 
-LARGEST_UPLOAD = 100 * 2**20
 TERMS_FORMS = {name: type("TermsForm", (SettingsForm,), {"model": model}) for name, model in TERMS.items()}
 
 
@@ -85,13 +80,7 @@ def import_results(request: HttpRequest, pk: int) -> HttpResponse:
     study = editable(request, Study, pk)
     form = ImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        upload = form.cleaned_data["file"]
-        with errors_on(form), tempfile.TemporaryDirectory() as folder:
-            if upload.size > LARGEST_UPLOAD:
-                raise InputError(f"{upload.name} is over {filesizeformat(LARGEST_UPLOAD)}. Split it.")
-            path = Path(folder, get_valid_filename(f"_{upload.name[-60:]}")[1:].lstrip(".") or "results.csv")
-            with path.open("wb") as copy:
-                copy.writelines(upload.chunks())
+        with errors_on(form), on_disk(form.cleaned_data["file"], "Split it.") as path:
             counts = import_batch_results(study, path, form.settings, request.user)
             rejected = counts.pop("rejected", 0)
             votes = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in counts.items()) or "none"
