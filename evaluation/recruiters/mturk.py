@@ -5,24 +5,17 @@ from decimal import Decimal
 
 from clustering.core.errors import InputError
 from evaluation.recruiters.base import Arrival, Exit, Outcome, origin, read_id
-from evaluation.recruiters.money import CENT, rounded
+from evaluation.recruiters.mturk_facts import CLOSURE, KEY_VARIABLES, LARGE_HIT, OTHER_ROUTES, commission
 from evaluation.recruiters.paid import LIVE, REHEARSAL, SANDBOX, PaidRecruiter
 from evaluation.recruiters.service import Service
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
-LARGE_HIT = 10
-CLOSURE = "AWS gave notice that Mechanical Turk closes for good on 2026-09-30, and said nothing of its sandbox."
-OTHER_ROUTES = "Prolific, a link panel and local accounts do not depend on it."
 
 # Where answers are posted, then where workers browse.
 _SITES = {
     LIVE: ("https://www.mturk.com", "https://worker.mturk.com"),
     SANDBOX: ("https://workersandbox.mturk.com",),
 }
-
-
-def commission(amount: Decimal, places: int = 1) -> Decimal:
-    return max(rounded(amount * Decimal("0.4" if places >= LARGE_HIT else "0.2")), CENT)
 
 
 class MTurkRecruiter(PaidRecruiter):
@@ -34,7 +27,7 @@ class MTurkRecruiter(PaidRecruiter):
         LIVE: ("TAGSTUDY_MTURK_ENDPOINT", "https://mturk-requester.us-east-1.amazonaws.com"),
     }
     # Not AWS_ACCESS_KEY_ID: keys given for file storage must not be able to spend.
-    key_variables = ("TAGSTUDY_MTURK_ACCESS_KEY_ID", "TAGSTUDY_MTURK_SECRET_ACCESS_KEY")
+    key_variables = KEY_VARIABLES
     minimum_hourly = {"USD": Decimal("7.25")}
     minimum_source = "the US federal minimum wage"
     caution = f"{CLOSURE} {OTHER_ROUTES}"

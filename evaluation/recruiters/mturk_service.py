@@ -13,7 +13,7 @@ from botocore.config import Config
 from defusedxml import ElementTree
 
 from evaluation.recruiters import service
-from evaluation.recruiters.mturk import CLOSURE, OTHER_ROUTES, MTurkRecruiter, commission
+from evaluation.recruiters.mturk_facts import CLOSURE, KEY_VARIABLES, OTHER_ROUTES, commission
 from evaluation.recruiters.service import (
     Account,
     Bonus,
@@ -214,7 +214,7 @@ class MTurkService(Service):
         if code in _BAD_KEY:
             return NotReceived(
                 f"Mechanical Turk did not accept this server's key ({code}). Its operator checks"
-                f" {' and '.join(MTurkRecruiter.key_variables)}, and that the AWS account is linked to a requester."
+                f" {' and '.join(KEY_VARIABLES)}, and that the AWS account is linked to a requester."
             )
         if code == "RequestError":
             return Refused(f"Mechanical Turk refused: {said}", response.get("TurkErrorCode", ""))

@@ -10,7 +10,6 @@ from evaluation.recruiters.money import CENT, rounded_up
 from evaluation.recruiters.paid import LIVE, REHEARSAL, PaidRecruiter
 from evaluation.recruiters.service import Service
 
-QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 _RETURN = "Prolific will ask you to return the study, which does not count against you."
 
 

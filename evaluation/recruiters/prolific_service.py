@@ -10,7 +10,6 @@ import httpx
 
 from evaluation.recruiters import service
 from evaluation.recruiters.money import from_cents
-from evaluation.recruiters.prolific import QUERY
 from evaluation.recruiters.service import (
     Account,
     Bonus,
@@ -47,6 +46,7 @@ COUNTRY_NAMES = {
     "PT": "Portugal",
     "ZA": "South Africa",
 }
+QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 OTHER_ROUTES = "A link panel and local accounts do not depend on it."
 _SHOWINGS = {
     "UNPUBLISHED": Showing.DRAFT,

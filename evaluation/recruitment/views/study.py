@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from evaluation.models import Study
 from evaluation.recruiters import recruiter_for
 from evaluation.recruiters.batch_results import BatchMapping
-from evaluation.recruiters.mturk import CLOSURE
+from evaluation.recruiters.mturk_facts import CLOSURE
 from evaluation.recruitment import ledger, planning, postings
 from evaluation.recruitment.importing import import_batch_results
 from evaluation.recruitment.models import Payment

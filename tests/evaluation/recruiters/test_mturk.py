@@ -5,7 +5,7 @@ import pytest
 from clustering.core.errors import InputError
 from evaluation.recruiters import recruiter_for
 from evaluation.recruiters.fakes.web import as_json
-from evaluation.recruiters.mturk import commission
+from evaluation.recruiters.mturk_facts import commission
 from evaluation.recruiters.service import Offer, Refused, Throttled, Unavailable
 from tests.support.recruiting import KEY
 
