@@ -10,7 +10,8 @@ import click
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Also write the results to this folder.")
 def command(bundle: Path, out: Path | None) -> None:
     """Compute every number in BUNDLE again from its votes, and fail if any differs."""
-    from evaluation.stats.output.bundle import reproduce, versions
+    from evaluation.stats.output.bundle import versions
+    from evaluation.stats.reproducing import reproduce
 
     result = reproduce(bundle)
     if out:

@@ -1,28 +1,24 @@
 """A zip file of inputs and results, from which every number can be computed again and compared."""
 
 import io
-import json
 import platform
 import zipfile
-import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import distributions
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from clustering.core.errors import InputError, require_format
 from evaluation.stats.catalogue import TABLES
-from evaluation.stats.evaluation import Evaluation, evaluate
 from evaluation.stats.facts import StudyFacts
 from evaluation.stats.settings import EvaluationSettings
-from evaluation.stats.votes import ITEM
+
+if TYPE_CHECKING:
+    from evaluation.stats.evaluation import Evaluation
 
 FORMAT = 1
-LARGEST_UNPACKED = 2 * 1024**3
-TOLERANCE = 1e-6
 ROWS_AT_ONCE = 100_000
 README = """\
 Inputs and results of a tagstudy evaluation. Judges go by pseudonyms.
@@ -38,15 +34,6 @@ class Manifest(BaseModel):
     study: StudyFacts | None  # with the seeds of the study and its run; evaluating draws no random numbers
 
 
-@dataclass(frozen=True)
-class Reproduction:
-    evaluation: Evaluation
-    versions: dict[str, str]  # that made the bundle
-    tables: int
-    cells: int
-    differences: list[str]
-
-
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for name in ("tagstudy", "numpy", "scipy", "polars"):
@@ -54,7 +41,7 @@ def versions() -> dict[str, str]:
     return found
 
 
-def bundle(evaluation: Evaluation) -> bytes:
+def bundle(evaluation: "Evaluation") -> bytes:
     analysis, facts = evaluation.analysis, evaluation.facts
     names = analysis.given.judges
     # A study's judges have pseudonyms already. Others get ones in the same order, which changes no number.
@@ -86,66 +73,3 @@ def bundle(evaluation: Evaluation) -> bytes:
                 for start in range(0, max(frame.height, 1), ROWS_AT_ONCE):
                     member.write(frame.slice(start, ROWS_AT_ONCE).write_csv(include_header=not start).encode())
     return file.getvalue()
-
-
-def reproduce(path: Path) -> Reproduction:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
-                raise InputError(f"{path}: it unpacks to over 2 GB, which is the limit. Evaluate its files directly.")
-            return _reproduce(path, archive)
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, pl.exceptions.PolarsError) as error:
-        cause = str(error).strip('"').splitlines()[0]
-        raise InputError(
-            f"{path}: this is no intact bundle ({cause}). Give the bundle.zip that tagstudy evaluate or export wrote."
-        ) from error
-
-
-def _reproduce(path: Path, archive: zipfile.ZipFile) -> Reproduction:
-    def read(name: str) -> pl.DataFrame:
-        return pl.read_csv(archive.read(f"{name}.csv"), infer_schema=False)
-
-    described = json.loads(archive.read("manifest.json"))
-    require_format(path, described["format"], FORMAT)
-    manifest = Manifest.model_validate(described)
-    clusters = None
-    if "clusters.csv" in archive.namelist():
-        clusters = read("clusters").with_columns(pl.exclude(*ITEM, "tag").cast(pl.Float64)).cast({"rank": pl.Int64})
-    evaluation = evaluate(
-        read("judgments"),
-        clusters,
-        manifest.settings,
-        manifest.study,
-        left_out=read("left_out"),
-        generated=manifest.generated,
-    )
-    stored = {name: read(f"results/{name}") for name in TABLES if f"results/{name}.csv" in archive.namelist()}
-    if not stored:
-        raise KeyError("it holds no results")
-    differences = [
-        f"{name}: {found}"
-        for name, frame in stored.items()
-        if (found := _difference(frame, evaluation.table(name).frame))
-    ]
-    cells = sum(frame.height * frame.width for frame in stored.values())
-    return Reproduction(evaluation, manifest.versions, len(stored), cells, differences)
-
-
-def _difference(stored: pl.DataFrame, computed: pl.DataFrame) -> str | None:
-    """The first place where a stored table, read as text, differs from the one computed now."""
-    if stored.height != computed.height:
-        return f"the bundle has {stored.height:,} rows, and now there are {computed.height:,}"
-    for column in stored:
-        if column.name not in computed.columns:
-            return f"there is no column {column.name} now"
-        now = computed[column.name]
-        then = column.cast(now.dtype)
-        same = then.eq_missing(now)
-        if now.dtype.is_float():
-            same |= ((then - now).abs() <= TOLERANCE).fill_null(False)
-        if not same.all():
-            row = (~same).arg_true()[0]
-            return f"row {row + 1}, {column.name}: the bundle has {then[row]}, and now it is {now[row]}"
-    return None

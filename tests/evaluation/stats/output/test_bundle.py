@@ -8,7 +8,7 @@ from clustering.core.errors import InputError
 from evaluation.stats.catalogue import TABLES
 from evaluation.stats.evaluation import evaluate
 from evaluation.stats.facts import JudgeFacts, StudyFacts
-from evaluation.stats.output.bundle import reproduce
+from evaluation.stats.reproducing import reproduce
 from evaluation.stats.settings import EvaluationSettings
 from tests.support.votes import clusters, simulated, votes
 
