@@ -15,6 +15,7 @@ from clustering import leftovers, steps, storage
 from clustering.core import counts, pipeline
 from clustering.core.errors import InputError
 from clustering.core.reading import open_records
+from clustering.core.reading.records import READING_VERSION
 from clustering.core.report import write_report
 from clustering.models import Run, Step
 from clustering.steps import Claim, ClaimLost
@@ -111,7 +112,7 @@ def _copy_earlier_counts(run: Run, out: Path) -> bool:
 
 
 def _counts_key(run: Run) -> str:
-    parts = [counts.FORMAT, pipeline.counts_key(run.settings), run.stored_options]
+    parts = [counts.FORMAT, READING_VERSION, pipeline.counts_key(run.settings), run.stored_options]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 

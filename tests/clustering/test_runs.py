@@ -72,6 +72,12 @@ def test_counts_are_not_shared_across_vocabularies_readings_or_datasets(dataset)
     assert "temporal" not in others[-1].result().methods
 
 
+def test_counts_are_made_again_once_a_release_reads_files_differently(dataset, monkeypatch):
+    executed(queued_run(dataset))
+    monkeypatch.setattr(work, "READING_VERSION", work.READING_VERSION + 1)
+    assert [executed(queued_run(dataset)).reused_counts for _ in range(2)] == [False, True]
+
+
 def test_a_failed_run_says_why_and_runs_again_with_the_new_reading():
     dataset = make_dataset(content=records_csv().replace(b"tags", b"blah", 1))
     run = executed(queued_run(dataset))
