@@ -6,13 +6,11 @@ from typing import Literal
 
 from django.utils import timezone
 
-from clustering.core.progress import STAGES
+from clustering.core.progress import TITLES
 from clustering.models import Run, Step
-from tagstudy.celery import seconds_since_worker_seen
+from tagstudy.celery import SECONDS_OF_SILENCE, seconds_since_worker_seen
 
-TITLES = STAGES | {"report": "Drawing the report"}
 SECONDS_TO_SHOW_UP = 15
-SECONDS_OF_SILENCE = 60
 
 
 @dataclass(frozen=True)

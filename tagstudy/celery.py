@@ -34,6 +34,7 @@ SECONDS_BETWEEN = {
     "evaluation.recruitment.tasks.reconcile": 30,
 }
 REDIS_TIMEOUTS: dict[str, Any] = {"socket_connect_timeout": 1, "socket_timeout": 5}
+SECONDS_OF_SILENCE = 60  # with no heartbeat for this long, there is no worker
 HEARTBEAT_KEY = "tagstudy:worker-seen"
 
 

@@ -11,6 +11,7 @@ STAGES = {
     "cluster": "Clustering",
     "write": "Writing results",
 }
+TITLES = STAGES | {"report": "Drawing the report"}  # callers draw the report once the run is written
 
 Progress = Callable[[str, float], None]  # a stage and the fraction of it that is done; may raise, to cancel
 Advance = Callable[[float], None]

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from clustering.core.allocators import keep_freed_memory
-from clustering.core.progress import STAGES
+from clustering.core.progress import TITLES
 from clustering.core.settings import RunSettings
 from tagstudy.cli.display import shown_progress
 from tagstudy.cli.flags import flags_from
@@ -13,8 +13,6 @@ from tagstudy.cli.flags import flags_from
 keep_freed_memory()
 
 from clustering.core.reading import ReadOptions  # noqa: E402 (it imports Polars)
-
-TITLES = STAGES | {"report": "Drawing the report"}
 
 
 @click.command()

@@ -8,10 +8,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from tagstudy.celery import check_broker, seconds_since_worker_seen
+from tagstudy.celery import SECONDS_OF_SILENCE, check_broker, seconds_since_worker_seen
 from tagstudy.operations.tables import pending_migrations
-
-SECONDS_OF_SILENCE = 60
 
 
 @dataclass(frozen=True)
