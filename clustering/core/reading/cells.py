@@ -9,7 +9,7 @@ import polars as pl
 
 # What R, pandas, databases and Excel write for nothing. Lower-case words are left out: they can be names and tags.
 MISSING_TEXT = ["NA", "N/A", "#N/A", "<NA>", "NULL", "NaN", "None", "\\N"]
-MISSING_VALUE = r"(?i)^(|n/?a|#n/a|<na>|null|nan|nat|none|nil|unknown|\\n|[-–—?.]+|\[\]|\{\})$"
+MISSING_VALUE = r"(?i)^(|n/?a|#n/a|<na>|null|nan|nat|none|nil|unknown|\\n|[-–—?.]+|\[\]|\{\}|(c\()?na([ ,|]+na)+\)?)$"
 TOTALS = ["Total", "TOTAL", "total", "Totals", "Grand Total", "Sum"]
 INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u{feff}]"
 

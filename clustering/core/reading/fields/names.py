@@ -13,14 +13,18 @@ ITEM = "(photo|image|img|picture|pic|post|tweet|media|record|observation|status|
 # Patterns for whole keys, best first.
 USER = (
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account|member|person|contributor)"
-    "(ns|gu|uu)?id(str)?|nsid|uid|fromuserid|iduser|userpk|userhash",
+    "(ns|gu|uu)?id(str)?|nsid|uid|(from|owner)userid|iduser|userpk|userhash",
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account|member|person|contributor|recordedby)",
     "(user|owner|author|from)?(screenname|login|handle)|fromuser",
     "(user|owner|author|from)?username",
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account)(nick|display)?name|nickname",
-    "usuario|utilisateur|benutzer|nutzer|utente|autor|auteur|fotograf|collector|postedby|createdby|rightsholder",
+    "usuario|utilisateur|benutzer|nutzer|utente|autor|auteur|fotograf|collector|postedby|createdby|rightsholder|artist",
 )
-ID = (f"{ITEM}(gu|uu)?id(str)?|gbifid|idphoto", "id(str)?", "(photovideo)?identifier|guid|uuid|occurrenceid|shortcode")
+ID = (
+    f"{ITEM}(gu|uu)?id(str)?|gbifid|idphoto|globaluniqueidentifier",
+    "id(str)?",
+    "(photovideo)?identifier|guid|uuid|occurrenceid|shortcode",
+)
 SPECIES = ("scientificname|taxonname", "species(name)?|taxon|verbatimscientificname")
 TAGS = (
     f"{ITEM}?(user)?tags(tag)?|tag(list|string|names|text)",
@@ -28,6 +32,7 @@ TAGS = (
     "keywords|tag(name)?|keyword|etiquetas|motscles|schlagworte|schlagworter|stichworte",
     "(clean|raw|all|normali[sz]ed|auto)tags|tags(clean|raw)|labels|terms|topics|categories|subjects",
 )
+KIND = "(venue|poi)category(name)?|commonname|vernacularname|tagid"  # one tag each, where nothing else holds tags
 SINGULAR = "tag(name)?|keyword"
 NUMBERED_TAGS = r"((hash)?tags?|keywords?|labels?)\d{1,3}"
 TEXT = (
@@ -37,7 +42,7 @@ TEXT = (
 LATITUDE = ("(decimal|gps|geo)?lat(itude)?(dd|deg|degrees|wgs84)?|latitud|latitudine|breitengrad|breite",)
 LONGITUDE = ("(decimal|gps|geo)?(lon|lng|long|longitude)(dd|deg|degrees|wgs84)?|longitud|longitudine|langengrad|lange",)
 POINT = (
-    "geometrycoordinates|(geo)?coordinatescoordinates|geojsoncoordinates|locationcoordinates",
+    "geometrycoordinates|(geo)?coordinatescoordinates|geojsoncoordinates|locationcoordinates|coordscoords",
     "lat(itude)?(lon|lng|long|longitude)|(lon|lng|long|longitude)lat(itude)?|(geo)?coord(inate)?s|geometry|(the)?geom|wkt",
     "(geo)?(point|location|position)|geo|gps",
 )
@@ -46,7 +51,7 @@ TAKEN = r"\w*(taken|captured?|shot|observed|observation(date|time))\w*|event(dat
 UPLOADED = r"\w*(upload|posted|publish|added)\w*"
 WHEN = (
     f"{ITEM}?(local|utc|unix)?(date|time|datetime|timestamp|ts|epoch|when|day)(utc|local|gmt|ms|unix)?"
-    "|datum|zeit|uhrzeit|fecha|hora|heure|data"
+    "|datum|zeit|uhrzeit|fecha|hora|heure|data|timeobservationsstarted"
 )
 CREATED = f"{ITEM}?(date|time)?creat(ed|ion|e)(at|on|date|time|utc|datetime)?"
 NOT_A_TIME = (
@@ -58,7 +63,7 @@ ROLES = [
     for patterns in (
         USER,
         ID,
-        (*TAGS, *SPECIES, NUMBERED_TAGS, TEXT[0]),
+        (*TAGS, *SPECIES, NUMBERED_TAGS, KIND, TEXT[0]),
         (*LATITUDE, *POINT),
         LONGITUDE,
         (TAKEN, WHEN, CREATED),

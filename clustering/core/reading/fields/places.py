@@ -179,8 +179,10 @@ def read_accuracy(cells: pl.Series) -> pl.Series:
 def _point(sample: pl.DataFrame, name: str, order: str) -> Places:
     """WKT and GeoJSON put the longitude first; people, and Twitter's `geo`, the latitude."""
     plain, cells = names.plain(name), sample[name].drop_nulls().head(20)
-    if plain.startswith("lat") or plain in ("geo", "geocoordinates") or plain.startswith(("lon", "lng")):
-        return Places([name], order, lon_first=plain.startswith(("lon", "lng")))
+    if plain.startswith("lat") or plain in ("geo", "geocoordinates", "geocoords"):
+        return Places([name], order, lon_first=False)
+    if plain.startswith(("lon", "lng")) or plain == "coordscoords":
+        return Places([name], order, lon_first=True)
     geometry = cells.dtype != pl.String or cells.is_empty() or cells.str.contains(r"(?i)point|^\s*(\[|c\()").any()
     return Places([name], order, lon_first=geometry)
 

@@ -11,7 +11,8 @@ from clustering.core.reading.cells import INVISIBLE
 
 TAGS = pl.List(pl.String)
 MARKS = {"bar": "|", "semicolon": ";", "comma": ",", "wide-comma": "，"}
-LIST = r"(?s)^\s*(\[.*\]|\{.*\}|c\(.*\)|\(\s*['\"].*\)|character\(0\)|set\(\))\s*$"
+LIST = r"(?s)^\s*(\[.*\]|\{.*\}|c\(.*\)|\(\s*['\"].*\)|character\(0\)|set\(\)|(<[^<>]+>)+)\s*$"
+BYTES = r"""(?s)^b('.*'|".*")$"""
 STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 HASHTAG = r"[#＃][\p{L}\p{N}_]\w*"
 ODD_SPACE = r"[\s&&[^ ]]"
@@ -48,6 +49,17 @@ def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, p
     return _tidy(tags, plain=True)
 
 
+def from_bytes(cells: pl.Series) -> pl.Series:
+    """Python scripts that encode text before writing it leave b'caf\\xc3\\xa9' in the cell."""
+    wrapped = cells.str.contains(BYTES).fill_null(False)
+    if not wrapped.any():
+        return cells
+    cells = cells.str.slice(2).str.head(-1).zip_with(wrapped, cells)
+    escaped = (wrapped & cells.str.contains("\\", literal=True)).arg_true()
+    decoded = [ESCAPE.sub(_unescape, cell).encode("latin-1", "replace") for cell in cells.gather(escaped)]
+    return cells.scatter(escaped, pl.Series([cell.decode(errors="replace") for cell in decoded], dtype=pl.String))
+
+
 def _split(cells: pl.Series, mark: str) -> pl.Series:
     # An empty cell would give an empty tag, and taking those out again costs as much as splitting.
     cell = pl.first()
@@ -76,6 +88,9 @@ def _from_literals(cells: pl.Series) -> pl.Series:
 
 
 def _from_any_literals(cells: pl.Series) -> pl.Series:
+    if (angled := cells.str.contains("^<.*>$").fill_null(False)).any():  # Stack Exchange's <a><b>
+        cells = cells.str.replace_many(["><", "<", ">"], [",", "[", "]"], leftmost=True).zip_with(angled, cells)
+    cells = cells.str.replace(r"""(?s)^\{\s*u?['"](?:tags?|hashtags)['"]: *(\[.*\])\s*\}$""", "${1}")  # Flickr's
     # Of Twitter's [{'text': 'a', 'indices': [0, 2]}], only the texts.
     if (objects := cells.str.contains(r"^\s*\[\s*\{").fill_null(False)).any():
         texts = cells.str.extract_all(rf"""['"](?:text|tag|name|_content)['"]: *u?(?:{STRING})""")

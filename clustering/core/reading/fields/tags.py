@@ -9,18 +9,21 @@ from clustering.core.reading import limits
 from clustering.core.reading.cells import MISSING_TEXT, as_numbers, as_text
 from clustering.core.reading.fields import names
 from clustering.core.reading.fields.field import Field, Values
-from clustering.core.reading.fields.tag_lists import HASHTAG, LIST, MARKS, split_tags
+from clustering.core.reading.fields.tag_lists import BYTES, HASHTAG, LIST, MARKS, from_bytes, split_tags
 from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 from clustering.core.reading.tables import LINE
 
 DESCRIPTIONS = {"list": "lists", "hashtags": "hashtags", "whole": "one tag in each cell"}
+NO_TAGS = [*MISSING_TEXT, "nan"]  # the last is what pandas makes of a gap in a column turned to text
 
 
 class Spelling(NamedTuple):
     separator: str
     url_encoded: bool
-    marks_missing: bool  # the file leaves no cell empty, so NA and the like mean "no tags"
+    as_bytes: bool  # Python's b'...'
+    missing: list[str]  # cells that mean "no tags"
+    missing_seen: list[str]
 
 
 class Tags(Field):
@@ -39,7 +42,8 @@ class Tags(Field):
                 continue
             text = as_text(rows[name])
             self.evidence["empty"] += text.null_count()
-            text = text.set(text.is_in(MISSING_TEXT).fill_null(False), None)
+            self.evidence["bytes"] += int(text.str.contains(BYTES).sum())
+            text = self._without_marks(from_bytes(text))
             self.evidence["filled"] += text.count()
             if self._given not in ("auto", "comma"):
                 continue
@@ -64,6 +68,22 @@ class Tags(Field):
                     plus=text.str.contains(r"[0-9a-zA-Z]\+[0-9a-zA-Z]"),
                 )
 
+    def _without_marks(self, text: pl.Series) -> pl.Series:
+        """Tally NA and the like, as a whole cell and beside other tags."""
+        alone = text.is_in(NO_TAGS).fill_null(False)
+        words = text.filter(~alone & text.str.contains_any(NO_TAGS)).str.extract_all(r"[^\s,;|]+").explode()
+        for place, marks in (("alone", text.filter(alone)), ("beside", words.filter(words.is_in(NO_TAGS)))):
+            self.evidence.update({f"{mark} {place}": count for mark, count in marks.value_counts().iter_rows()})
+        return text.set(alone, None)
+
+    def _means_no_tags(self, mark: str) -> bool:
+        """A real tag also stands beside others. A file with empty cells needs no mark, unless it plainly has one."""
+        seen = self.evidence
+        alone, beside = seen[f"{mark} alone"], seen[f"{mark} beside"]
+        if seen["several"] > seen["filled"] / 2 and alone >= max(20, seen["filled"] / 10, 10 * beside):
+            return True
+        return mark in MISSING_TEXT and not seen["empty"] and 2 * beside <= alone
+
     def has_seen_enough(self) -> bool:
         seen = self.evidence
         return self._given != "auto" or max(seen["several"], seen["list"]) >= 100
@@ -72,7 +92,14 @@ class Tags(Field):
         seen = self.evidence
         separator = self._choose_separator() if self._given == "auto" else self._given
         looks_encoded = not seen["spaced"] and (seen["escaped"] > 0 or seen["plus"] >= max(seen["filled"] / 10, 3))
-        return Spelling(separator, self._url_encoded or (separator == "comma" and looks_encoded), not seen["empty"])
+        missing = list(filter(self._means_no_tags, NO_TAGS))
+        return Spelling(
+            separator,
+            url_encoded=self._url_encoded or (separator == "comma" and looks_encoded),
+            as_bytes=seen["bytes"] > seen["filled"] / 2,
+            missing=missing,
+            missing_seen=[mark for mark in missing if seen[f"{mark} alone"]],
+        )
 
     def _choose_separator(self) -> str:
         seen = self.evidence
@@ -107,12 +134,14 @@ class Tags(Field):
         return self.has_seen_enough() and self.choose().separator != self.spelling.separator
 
     def read(self, rows: pl.DataFrame, plain: bool) -> Values:
-        separator, url_encoded, marks_missing = self.spelling
+        separator, url_encoded, as_bytes, missing, _ = self.spelling
         lists = []
         for name in self.columns:
             cells = rows[name] if rows[name].dtype in (pl.String, pl.List) else as_text(rows[name])
-            if cells.dtype == pl.String and marks_missing:
-                cells = cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
+            if cells.dtype == pl.String and as_bytes:
+                cells, plain = from_bytes(cells), False
+            if cells.dtype == pl.String and missing:
+                cells = cells.set(cells.is_in(missing).fill_null(False), None)
             lists.append(split_tags(cells, separator, url_encoded=url_encoded, plain=plain))
         tags = lists[0] if len(lists) == 1 else pl.select(pl.concat_list(map(pl.lit, lists))).to_series()
         too_many = tags.list.len() > limits.TAGS_PER_RECORD
@@ -125,8 +154,9 @@ class Tags(Field):
         return Values([tags.alias("tags")])
 
     def describe(self) -> str:
-        separator, url_encoded, _ = self.spelling
+        separator, url_encoded, _, _, missing = self.spelling
         how = DESCRIPTIONS.get(separator, f"split at {separator}s") + (", URL-encoded" if url_encoded else "")
+        how += f"; {listed(missing)} means no tags" if missing else ""
         return f"Tags: {listed(self.columns, 10)} ({how})"
 
 
@@ -163,11 +193,12 @@ def _candidates(sample: pl.DataFrame, columns: Sequence[str]) -> list[tuple[list
     texts = [([name, *longer], "hashtags") for name in names.matching(columns, names.TEXT[:1])]
     texts += [([name], "hashtags") for name in names.matching(columns, names.TEXT[1:]) if _has_hashtags(sample[name])]
     observations = names.matching(columns, ["qualitygrade|gbifid|basisofrecord|observedon|taxonid|occurrenceid"])
-    return (species + tags if observations else tags + species) + texts
+    kinds = [([name], "whole") for name in names.matching(columns, [names.KIND])]
+    return (species + tags if observations else tags + species) + texts + kinds
 
 
 def _usual_separator(sample: pl.DataFrame, columns: list[str]) -> str:
-    if names.matching(columns, [*names.SPECIES, names.NUMBERED_TAGS, "commonname|vernacularname|genus|family"]):
+    if names.matching(columns, [*names.SPECIES, names.NUMBERED_TAGS, names.KIND, "genus|family"]):
         return "whole"
     is_text = names.matching(columns, names.TEXT[:1]) and as_text(sample[columns[0]]).str.contains(HASHTAG).any()
     return "hashtags" if is_text or _has_hashtags(sample[columns[0]]) else "auto"

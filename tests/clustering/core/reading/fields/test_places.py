@@ -73,3 +73,10 @@ def test_accuracy_in_metres_is_not_taken_for_flickrs():
 
     assert accuracy(["16", "3.0", ""]) == [16, 3, None]
     assert accuracy(["5", "65", "1200"]) == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "gap"), [("geo_coords", "c(48.5, -21.25)", "c(NA, NA)"), ("coords_coords", "-21.25 48.5", "NA NA")]
+)
+def test_the_few_places_in_an_rtweet_file_are_found(name, cell, gap):
+    assert places(with_columns(**{name: [gap, gap, cell]})) == [(None, None), (None, None), (48.5, -21.25)]

@@ -26,6 +26,9 @@ def tags(frame, **options):
         '{"new york",café}',
         'c("new york", "café")',
         "[{'text': 'new york', 'indices': [0, 9]}, {'text': 'café'}]",
+        "{'tag': [{'id': '1', 'raw': 'New York', '_content': 'new york'}, {'_content': 'café'}]}",
+        "<new york><café>",
+        repr("new york,café".encode()),
         ["#new york", None, " café"],
     ],
     ids=str,
@@ -74,6 +77,27 @@ def test_hashtags_come_out_of_text_in_any_script():
 def test_na_means_no_tags_only_where_no_cell_is_empty():
     assert tags(with_columns(tags=["a b", "NA", "null"])) == [["a", "b"], [], ["null"]]
     assert tags(with_columns(tags=["a b", "NA", ""])) == [["a", "b"], ["NA"], []]
+
+
+def test_na_is_a_tag_where_it_also_stands_beside_others():
+    assert tags(with_columns(tags=["a NA", "NA", "None"])) == [["a", "NA"], ["NA"], []]
+
+
+@pytest.mark.parametrize("mark", ["NA", "nan"])
+def test_a_mark_that_fills_many_cells_alone_means_no_tags_and_is_named(mark):
+    found, records = read(with_columns(tags=["a b", mark] * 20 + [""]))
+    assert found["tags"].to_list() == [["a", "b"], []] * 20 + [[]]
+    assert f"Tags: 'tags' (split at spaces; '{mark}' means no tags)" in records.describe()
+
+
+def test_hashtags_come_out_of_text_saved_as_bytes():
+    frame = pl.DataFrame({"user": ["a", "b"], "text": [repr("it's #café\n#雪…".encode()), "b''"]})
+    assert tags(frame) == [["café", "雪"], []]
+
+
+def test_a_venue_category_is_one_tag():
+    frame = pl.DataFrame({"userId": [1], "venueCategoryId": ["4bf5"], "venueCategory": ["Arts & Crafts Store"]})
+    assert tags(frame) == [["Arts & Crafts Store"]]
 
 
 def test_a_row_for_each_tag_makes_one_record():
