@@ -73,10 +73,13 @@ def read_facts(path: Path) -> StudyFacts:
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
         require_format(path, _Versioned.model_validate_json(content).format, FORMAT)
-        return StudyFacts.model_validate_json(content)
+        facts = StudyFacts.model_validate_json(content)
     except ValidationError as error:
         first = error.errors()[0]
         place = f", key {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
         raise InputError(
             f"{path}{place}: {first['msg']}. Export the study again, or move this file away from the votes."
         ) from None
+    if "panel" not in facts.model_fields_set:
+        raise InputError(f"{path}: this is no export's study.json, as it has no panel. Move it away from the votes.")
+    return facts

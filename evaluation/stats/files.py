@@ -40,10 +40,10 @@ ROW_NUMBERS = r"column\d+|unnamed\d+|index|x|x1"
 CLUSTER = ["method", "cluster"]
 
 
-def read_judgments(source: Any, options: TableOptions | None = None) -> pl.DataFrame:
+def read_judgments(source: Any, options: TableOptions | None = None, *, may_be_empty: bool = False) -> pl.DataFrame:
     """arm, question, method, cluster, judge and choice as text, in file order, and seconds if the file has them."""
     required = [name for name in JUDGMENT_NAMES if name != "seconds"]
-    with read_whole(source, options, JUDGMENT_NAMES, required) as rows:
+    with read_whole(source, options, JUDGMENT_NAMES, required, may_be_empty=may_be_empty) as rows:
         choices = _words(rows["choice"])
         refuse(rows, ~choices.is_in(CHOICES), "the choice is {choice}. Write specific, general or none.")
         votes = [_without_slips(rows, "arm"), _without_slips(rows, "question"), _methods(rows["method"])]

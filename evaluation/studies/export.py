@@ -44,14 +44,19 @@ def export_study(study: Study, out: Path, user: Any = None, settings: Evaluation
     """Write the inputs of `tagstudy evaluate`, and all that it writes from them."""
     if study.state == Study.State.DRAFT:
         raise InputError(f"Study {study.pk} is a draft and has no votes. Launch it first.")
+    if (out / "judgments.csv").exists() and not (out / "study.json").exists():
+        raise InputError(
+            f"{out / 'judgments.csv'}: these votes are not from an export, and would be replaced. "
+            "Move them, or give --out another folder."
+        )
     now = snapshot(study)
     evaluation = now.evaluate(settings)
     evaluation.write(out)
+    (out / "study.json").write_text(now.facts.to_json(), encoding="utf-8")
     provenance = evaluation.analysis.provenance
     for name, frame in {"judgments": now.judgments, "other_judgments": now.others, "clusters": now.clusters}.items():
         marked = frame.with_columns(source=pl.lit(provenance)) if provenance else frame
         marked.write_csv(out / f"{name}.csv")
-    (out / "study.json").write_text(now.facts.to_json(), encoding="utf-8")
     audit.record(user, "export", study, judgments=now.judgments.height)
     return evaluation
 

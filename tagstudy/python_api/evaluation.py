@@ -40,10 +40,10 @@ def evaluate(
         settings, table_options = EvaluationSettings(**options), TableOptions(**reading)
     except ValidationError as error:
         raise InputError(" ".join(f"{name}: {reason}" for name, reason in problems_in(error))) from None
-    votes = read_judgments(judgments, table_options)
     facts = left_out = picture = listed = None
     if isinstance(judgments, str | PathLike) and (beside := Path(judgments).with_name("study.json")).is_file():
         facts, left_out = read_facts(beside), _left_out_votes(beside.with_name("other_judgments.csv"))
+    votes = read_judgments(judgments, table_options, may_be_empty=facts is not None)
     if run := _run(clusters):
         listed, picture, generated = read_clusters(run.clusters), partial(_picture, run), run.generated
     else:

@@ -21,7 +21,12 @@ NOT_DATA = r"(?i)^[\s,;\"]*(#|```|(grand )?totals?\b|sum\b)"
 
 @contextmanager
 def read_whole(
-    source: Any, options: TableOptions | None, names: Mapping[str, Sequence[str]], required: Collection[str]
+    source: Any,
+    options: TableOptions | None,
+    names: Mapping[str, Sequence[str]],
+    required: Collection[str],
+    *,
+    may_be_empty: bool = False,
 ) -> Iterator[pl.DataFrame]:
     """Every row as trimmed text, with LINE. A column with one of `names`' spellings is renamed to that name.
 
@@ -41,7 +46,7 @@ def read_whole(
                 f"give it a header that names {', '.join(required)}."
             )
         rows = _all_rows(table, [found[column] for column in required])
-        if rows.is_empty() and not is_frame(source):
+        if rows.is_empty() and not is_frame(source) and not may_be_empty:
             raise FileProblem("there are no rows below the header. Export it again.")
         others = [column for column in table.columns if column not in found.values() and column not in names]
         rows = rows.select(LINE, *(pl.col(written).alias(column) for column, written in found.items()), *others)

@@ -14,6 +14,7 @@ def test_a_study_file_reads_back(tmp_path):
     ("text", "cause"),
     [
         ("{", "JSON"),
+        ('{"format": 1, "name": "Saved settings", "protocol": {"judges": 5}}', "no export's"),
         ('{"panel": 0}', "key panel"),
         ('{"format": 2}', "newer"),
         ('{"format": 2, "panel": [5, 20]}', "newer"),

@@ -4,6 +4,7 @@ import zipfile
 import polars as pl
 import pytest
 
+from clustering.core.errors import InputError
 from evaluation.judging.batches import take_batch
 from evaluation.judging.lifecycle import close
 from evaluation.judging.standing import leave_out
@@ -93,6 +94,21 @@ def test_a_study_with_no_votes_exports(tmp_path):
     export_study(study, tmp_path)
     assert pl.read_csv(tmp_path / "judgments.csv").is_empty()
     assert json.loads((tmp_path / "summary.json").read_text())["judgments_read"] == 0
+    assert evaluate(tmp_path / "judgments.csv", tmp_path / "clusters.csv").summary == evaluate_study(study).summary
+
+
+def test_an_export_replaces_an_earlier_one_but_no_other_votes(tmp_path):
+    study = text_draft()
+    launch(study)
+    export_study(study, tmp_path / "used")
+    judge_everything(study)
+    export_study(study, tmp_path / "used")
+    assert pl.read_csv(tmp_path / "used/judgments.csv").height == 6
+
+    (tmp_path / "judgments.csv").write_text("a pilot's votes")
+    with pytest.raises(InputError, match="not from an export"):
+        export_study(study, tmp_path)
+    assert (tmp_path / "judgments.csv").read_text() == "a pilot's votes"
 
 
 def test_votes_are_read_again_only_after_a_change():
