@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from clustering.core.figures.listing import method_name
+from clustering.core.spreadsheets import without_formulas
 from evaluation.stats.intervals import Estimate
 
 LATEX_PAGE = 40  # rows
@@ -130,8 +131,8 @@ class Table:
         return [[column.cell(row) for column in self.columns] for row in self.frame[start:stop].iter_rows(named=True)]
 
     def to_csv(self, *, exact: bool = False) -> str:
-        """Unless `exact`, text that a spreadsheet would run as a formula gets a leading apostrophe."""
-        frame = self.frame if exact else self.frame.with_columns(pl.col(pl.String).str.replace(r"^\s*[=+@-]", "'$0"))
+        """For a spreadsheet or, if `exact`, for a script."""
+        frame = self.frame if exact else without_formulas(self.frame)
         return (frame.with_columns(source=pl.lit(self.provenance)) if self.provenance else frame).write_csv()
 
     def _small_print(self, limit: int) -> str:

@@ -45,6 +45,14 @@ def test_vector_files_are_well_formed_and_repeatable():
     assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and b"CreationDate" not in pdf
 
 
+@pytest.mark.parametrize("name", ["tag-series", "top-clusters"])
+def test_a_tag_in_a_figure_s_table_is_no_formula(name):
+    marked = themed_records().with_columns(pl.col("tags").list.eval("=" + pl.element()))
+    written = pl.read_csv(drawing(run_of(marked), name, tags=["=fog"]).file("csv"))
+    tags = written.select("^tags?$").to_series()
+    assert len(tags) and tags.str.starts_with("'=").all()
+
+
 def test_tables_hold_the_numbers_drawn():
     place = table("tag-map", tags="fog").row(0, named=True)
     assert (place["users"], place["lat"], place["lon"]) == pytest.approx((30, 37.8, -122.4), abs=0.3)
