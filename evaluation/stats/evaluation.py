@@ -163,7 +163,7 @@ class Evaluation:
         return workbook(self)
 
     def latex(self) -> str:
-        from evaluation.stats.output.folder import latex
+        from evaluation.stats.output.latex import latex
 
         return latex(self)
 

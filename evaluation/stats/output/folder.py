@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clustering.core.errors import InputError
-from evaluation.stats.catalogue import FIGURES, SECTIONS, TABLES
-from evaluation.stats.tables.table import tex
+from evaluation.stats.catalogue import FIGURES, TABLES
 
 if TYPE_CHECKING:
     from evaluation.stats.evaluation import Evaluation
@@ -47,22 +46,3 @@ def _files(evaluation: "Evaluation") -> Iterator[tuple[str, str | bytes | None]]
             f"figures/{name}.{format}",
             None if evaluation.table(name).empty else evaluation.figure_bytes(name, format),
         )
-
-
-def latex(evaluation: "Evaluation") -> str:
-    """A document that compiles as it is, whose tables can be copied one by one."""
-    lines = [
-        "% Tags outside Latin scripts need XeLaTeX or LuaLaTeX, and a font that has them.",
-        r"\documentclass{article}",
-        r"\usepackage{booktabs,graphicx}",
-        r"\usepackage[margin=2cm]{geometry}",
-        r"\begin{document}",
-        tex(evaluation.methods_paragraph),
-    ]
-    for _, names, _ in SECTIONS:
-        lines += [
-            "",
-            *(evaluation.table(name).to_latex() for name in names if not evaluation.table(name).empty),
-            r"\clearpage",
-        ]
-    return "\n".join([*lines, r"\end{document}", ""])

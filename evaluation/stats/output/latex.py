@@ -1,0 +1,28 @@
+"""Every table in one LaTeX document."""
+
+from typing import TYPE_CHECKING
+
+from evaluation.stats.catalogue import SECTIONS
+from evaluation.stats.tables.table import tex
+
+if TYPE_CHECKING:
+    from evaluation.stats.evaluation import Evaluation
+
+
+def latex(evaluation: "Evaluation") -> str:
+    """A document that compiles as it is, whose tables can be copied one by one."""
+    lines = [
+        "% Tags outside Latin scripts need XeLaTeX or LuaLaTeX, and a font that has them.",
+        r"\documentclass{article}",
+        r"\usepackage{booktabs,graphicx}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\begin{document}",
+        tex(evaluation.methods_paragraph),
+    ]
+    for _, names, _ in SECTIONS:
+        lines += [
+            "",
+            *(evaluation.table(name).to_latex() for name in names if not evaluation.table(name).empty),
+            r"\clearpage",
+        ]
+    return "\n".join([*lines, r"\end{document}", ""])
