@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import polars as pl
@@ -48,6 +48,23 @@ class ClusterOut(Schema):
     cluster: int
     second_moment: float | None
     tags: list[str] = Field(description="By rank.")
+
+
+class Record(Strict):
+    """Any of the tags, the place and the date will do."""
+
+    tags: list[str] = Field([], max_length=1000)
+    lat: float | None = None
+    lon: float | None = None
+    day: date | None = Field(None, alias="date")
+    top: int = Field(10, ge=1, le=1000)
+
+
+class Suggestion(Schema):
+    rank: int
+    tag: str
+    score: float
+    because: str
 
 
 class SimilarTag(Schema):
@@ -139,6 +156,12 @@ def list_similar_tags(
 ) -> list[dict[str, Any]]:
     """The `top` nearest tags by each method."""
     return _result(request, pk).similar(tag, top).to_dicts()
+
+
+@router.post("/runs/{int:pk}/suggest", response=list[Suggestion])
+def suggest_tags(request: HttpRequest, pk: Id, body: Record) -> list[dict[str, Any]]:
+    """Changes nothing, and so is open to viewers."""
+    return _result(request, pk).suggest(body.tags, lat=body.lat, lon=body.lon, date=body.day, top=body.top).to_dicts()
 
 
 @router.get("/runs/{int:pk}/download", openapi_extra=file_of("application/zip"))

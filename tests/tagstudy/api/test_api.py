@@ -47,6 +47,8 @@ def test_from_a_file_to_an_export(api):
         ["city", "skyline", "taxi"],
     ]
     assert api("GET", f"/runs/{run}/similar?tag=Bison&top=1")[0]["tag"] in ("geyser", "trail")
+    record = {"tags": ["city", "taxi"], "lat": 41, "lon": -73.5, "date": "2021-02-01", "top": 1}
+    assert [row["tag"] for row in api("POST", f"/runs/{run}/suggest", record)] == ["skyline"]
     assert files_in_zip(api.send("GET", f"/runs/{run}/download").getvalue())["summary.json"]["rows_used"] == 600
 
     protocol = {"judges": 2, "arms": ["text"], "questions": ["geo"], "methods": ["geo"]}
@@ -137,6 +139,7 @@ def test_a_session_is_no_token(researcher_client):
 
 
 BODIES = {
+    "suggest_tags": {"tags": ["city"]},
     "rename_dataset": {"name": "New"},
     "rename_run": {"name": "New"},
     "rename_study": {"name": "New"},
@@ -152,7 +155,7 @@ BODIES = {
     "share": {"person": "viewer", "level": "editor"},
 }
 FOR_EDITORS_TO_READ = {"list_identities", "list_links", "get_posting"}
-FOR_VIEWERS_TO_POST = {"clone_study"}
+FOR_VIEWERS_TO_POST = {"clone_study", "suggest_tags"}
 
 
 def test_every_operation_keeps_the_access_rules(researcher):
