@@ -1,9 +1,11 @@
 from django.contrib import admin
+from django.contrib.auth.models import Group
 from django.urls import include, path
 
 from tagstudy import views
 
 admin.site.site_header = admin.site.site_title = "tagstudy admin"
+admin.site.unregister(Group)  # Roles and sharing decide access, so groups would do nothing.
 
 urlpatterns = [
     path("j/", include("evaluation.judging.urls")),

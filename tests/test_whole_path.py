@@ -1,37 +1,16 @@
 """From a file to curves in Chromium, with a real server and worker."""
 
 import csv
-import re
 
 from playwright.sync_api import expect
 
 from tagstudy.demo.photos import generate_photos
-from tests.support.browser import DESKTOP, PHONE, axe_violations, overflows
-from tests.support.site import PASSWORD
-
-
-def judge_everything(browser, link, viewport):
-    """Calls every item relevant. Returns how many pictures loaded."""
-    page, pictures = browser.new_context(viewport=viewport).new_page(), set()
-    page.on("response", lambda got: got.ok and got.request.resource_type == "image" and pictures.add(got.url))
-    page.goto(link)
-    page.get_by_role("button", name="I agree").click()
-    page.get_by_role("button", name="Start").click()
-    page.wait_for_load_state()
-    while not page.locator("h1").inner_text().startswith("Thank you"):
-        for choice in page.locator("input[value=specific]").all():
-            choice.check()
-        with page.expect_navigation():
-            page.locator("button.send").first.click()
-    return len([url for url in pictures if "/static/" not in url])
+from tests.support.browser import DESKTOP, PHONE, axe_violations, judge_by_link, overflows
 
 
 def test_upload_run_launch_judge_in_both_arms_and_see_the_curves(site, browser, page, tmp_path):
     generate_photos().head(8000).write_csv(tmp_path / "photos.csv")
-    page.goto(re.findall(r"first account here: (\S+)", site.log)[0])
-    for label, text in {"Username": "founder", "Password": PASSWORD, "Password confirmation": PASSWORD}.items():
-        page.get_by_label(label, exact=True).fill(text)
-    page.get_by_role("button", name="Make the account").click()
+    site.make_first_account(page)
 
     page.get_by_role("link", name="Upload a dataset").click()
     page.get_by_label("Files").set_input_files(tmp_path / "photos.csv")
@@ -47,7 +26,7 @@ def test_upload_run_launch_judge_in_both_arms_and_see_the_curves(site, browser, 
     page.get_by_role("button", name="Launch").click()
     link = page.locator("#link").inner_text()
 
-    assert sorted(judge_everything(browser, link, viewport) for viewport in (PHONE, DESKTOP)) == [0, 24]
+    assert sorted(judge_by_link(browser, link, viewport) for viewport in (PHONE, DESKTOP)) == [0, 24]
 
     page.get_by_role("link", name="Results", exact=True).click()
     curves = page.locator("img[src*='figures/curves.svg']")

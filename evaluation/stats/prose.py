@@ -13,6 +13,8 @@ from evaluation.stats.facts import StudyFacts
 from evaluation.stats.tables import reasons
 from evaluation.stats.tables.progress import total_savings
 
+ENOUGH_JUDGES = 5
+
 
 def _listed(names: Iterable[str], limit: int = 12) -> str:
     names = list(dict.fromkeys(names))
@@ -57,7 +59,18 @@ def notices(analysis: Analysis) -> list[str]:
             f"{how_many(analysis.stopped.sum(), 'item')} stopped early. Shares of yes, agreement and the sweep are "
             "withheld, since stopping biases them."
         )
+    if arms := _arms_with_few_judges(analysis):
+        found.append(
+            f"Under {ENOUGH_JUDGES} people judged in the {' arm and in the '.join(arms)} arm. So few say little about "
+            "what other judges would answer, and intervals may be missing or span every value. More people narrow them."
+        )
     return found
+
+
+def _arms_with_few_judges(analysis: Analysis) -> list[str]:
+    votes, arms = analysis.votes, analysis.votes.items["arm"]
+    judges_of = {arm: votes.judge[(arms == arm).to_numpy()[votes.item]] for arm in arms.unique().sort()}
+    return [arm for arm, judges in judges_of.items() if 0 < np.count_nonzero(np.bincount(judges)) < ENOUGH_JUDGES]
 
 
 def methods_paragraph(analysis: Analysis) -> str:

@@ -152,7 +152,7 @@ def problems(study: Study) -> list[str]:
         method, name = unpictured[0]
         found.append(
             f"The visual arm needs a picture for every item, and {len(unpictured):,} of the clusters can have none, "
-            f"such as {method} cluster {name}: the study has no places or no times for their tags. "
+            f"such as cluster {name} of the method “{method}”: the study has no places or no times for their tags. "
             "Leave those clusters out, or use the text arm alone."
         )
     return found + extras_problems(study)

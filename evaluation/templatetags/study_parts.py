@@ -6,11 +6,15 @@ from django import template
 from django.db.models import QuerySet
 from django.urls import reverse
 
+from clustering.core.figures.listing import method_name
 from clustering.models import Run
 from evaluation.models import Panel, Study
+from evaluation.recruiters.service import is_loopback
 
 register = template.Library()
 register.filter("study_shareable_by", Study.can_share)
+register.filter(method_name)
+register.filter(is_loopback)
 
 VERDICTS_SHOWN = 24
 TABS = {

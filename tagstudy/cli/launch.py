@@ -7,6 +7,7 @@ import click
 
 from clustering.core.errors import InputError
 from clustering.core.reading.options import TableOptions
+from clustering.core.words import how_many
 from evaluation.protocol import Protocol
 from tagstudy.cli.display import shown_progress
 from tagstudy.cli.flags import flags_from
@@ -68,8 +69,9 @@ def command(
         click.echo(f"Clusters left out, since they can have no picture: {len(origin.skipped)} ({names}).", err=True)
     items = study.panels.count() // len(protocol.arms)
     click.echo(
-        f"Launched “{study.name}”{' on generated data' * study.generated}: {items:,} items, {protocol.judges:,} judges "
-        f"each, arms: {' and '.join(protocol.arms)}. The link works while `tagstudy serve` runs.",
+        f"Launched “{study.name}”{' on generated data' * study.generated}: {how_many(items, 'item')}, "
+        f"{how_many(protocol.judges, 'judge')} each, arms: {' and '.join(protocol.arms)}. "
+        "The link works while `tagstudy serve` runs.",
         err=True,
     )
     click.echo(f"{study.pk} {absolute_url(link.path)}")

@@ -1,4 +1,4 @@
-"""`tagstudy.cluster`"""
+"""`tagstudy.cluster` and `tagstudy.load`"""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -14,6 +14,7 @@ from clustering.core.reading import ReadOptions, Sources
 from clustering.core.result import Clustering
 from clustering.core.settings import RunSettings
 from tagstudy.options import problems_in
+from tagstudy.python_api.paths import expanded
 
 
 def cluster(
@@ -30,6 +31,7 @@ def cluster(
     `options` are the flags of `tagstudy cluster`, such as `paper=True`, `clusters=30` or `user_column="owner"`.
     With `out`, the run is kept in that folder, with report.html unless `report` is false, and its counts serve again.
     """
+    records, out = expanded(records), expanded(out)
     reading = {name: options.pop(name) for name in ReadOptions.model_fields if name in options}
     try:
         settings, read_options = RunSettings(**options), ReadOptions(**reading)
@@ -43,3 +45,8 @@ def cluster(
 
         write_report(clustering, Path(out))
     return clustering
+
+
+def load(folder: Path | str) -> Clustering:
+    """Open a run that `tagstudy cluster` wrote, or one that was downloaded from its page and unpacked."""
+    return Clustering.load(expanded(folder))

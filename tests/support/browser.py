@@ -31,3 +31,19 @@ def axe_violations(page):
 def overflows(page):
     """Whether the page scrolls sideways."""
     return page.evaluate("document.documentElement.scrollWidth > window.innerWidth")
+
+
+def judge_by_link(browser, link, viewport=DESKTOP):
+    """Calls every item relevant. Returns how many pictures loaded."""
+    page, pictures = browser.new_context(viewport=viewport).new_page(), set()
+    page.on("response", lambda got: got.ok and got.request.resource_type == "image" and pictures.add(got.url))
+    page.goto(link)
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Start").click()
+    page.wait_for_load_state()
+    while not page.locator("h1").inner_text().startswith("Thank you"):
+        for choice in page.locator("input[value=specific]").all():
+            choice.check()
+        with page.expect_navigation():
+            page.locator("button.send").first.click()
+    return len([url for url in pictures if "/static/" not in url])

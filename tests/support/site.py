@@ -1,6 +1,7 @@
 """A real `tagstudy serve` on a home of its own."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -64,6 +65,12 @@ class Site:
             from tagstudy.accounts.tokens import create_token
             result = create_token(User.objects.create_user({name!r}, password={PASSWORD!r}, role={role!r}), "test")
         """)
+
+    def make_first_account(self, page):
+        page.goto(re.findall(r"first account here: (\S+)", self.log)[0])
+        for label, text in {"Username": "founder", "Password": PASSWORD, "Password confirmation": PASSWORD}.items():
+            page.get_by_label(label, exact=True).fill(text)
+        page.get_by_role("button", name="Make the account").click()
 
     def sign_in(self, page, name="admin", password=PASSWORD):
         page.goto(f"{self.url}/accounts/sign-in/")

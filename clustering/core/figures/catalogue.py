@@ -68,8 +68,8 @@ def drawing(clustering: "Clustering", name: str, *, simulated: bool = False, **s
         raise InputError(f"There is no figure called {name!r}. Choose from {', '.join(FIGURES)}.")
     if unknown := sorted(subject.keys() - {*SUBJECT_FIELDS}):
         raise InputError(f"A figure has no {unknown[0]!r}. It takes {', '.join(SUBJECT_FIELDS)}.")
-    if isinstance(view := subject.get("view"), str):
-        subject["view"] = View.parse(view)
+    if not isinstance(view := subject.get("view"), View | None):
+        subject["view"] = View.parse(",".join(map(str, view)) if isinstance(view, list | tuple) else str(view))
     if isinstance(subject.get("tags"), str):
         subject["tags"] = [subject["tags"]]
     notes = {"Generated data": clustering.generated, "Simulated judges": simulated}

@@ -62,7 +62,7 @@ def method_differences(analysis: Analysis) -> Table:
         "Intervals and tests range over new clusters and new judges, as a claim about methods needs, and allow for "
         "judges who rated both methods. Holm's p allows for all the comparisons of one measure."
     ]
-    columns = [MEASURE, QUESTION, ARM, METHOD, Column("against", "Less", "method"), DIFFERENCE]
+    columns = [MEASURE, QUESTION, ARM, METHOD, Column("against", "Minus", "method"), DIFFERENCE]
     return Table.of([*columns, *_test_columns("clusters"), NOTE], rows, notes, "No question has two methods.")
 
 

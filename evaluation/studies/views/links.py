@@ -1,6 +1,5 @@
 """The ways in that need no recruitment service. A link admits people, so only editors see one."""
 
-from django.conf import settings
 from django.contrib import messages
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
@@ -39,7 +38,7 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
         "address": absolute_url("/", request).removesuffix("/"),
         "names": request.POST.get("names", ""),
     }
-    return study_page(request, study, "links", "links", public=settings.PUBLIC_URL, **context)
+    return study_page(request, study, "links", "links", **context)
 
 
 def _change(request: HttpRequest, study: Study, entrances: QuerySet[Entrance]) -> None:

@@ -93,7 +93,8 @@ def _draft_figures(study: Study) -> dict[str, Any]:
     per_question = dict(real.values_list("question").annotate(Count("pk")))
     batches = sum(ceil(count / protocol.batch_size) for count in per_question.values())
     panels = protocol.judges * len(protocol.arms)
-    per_arm = ceil(protocol.judges * batches / min(protocol.batches_per_judge or batches, batches))
+    batches_each = min(protocol.batches_per_judge or batches, batches)
+    per_arm = ceil(protocol.judges * batches / batches_each)
     return {
         "origin": origin_of(study),
         "problems": drafting.problems(study),
@@ -101,6 +102,7 @@ def _draft_figures(study: Study) -> dict[str, Any]:
         "judgments": sum(per_question.values()) * panels,
         "batches": batches * panels,
         "people": per_arm * len(protocol.arms),
+        "batches_each": batches_each,
         "undrawn": undrawn(study).count(),
         "asked": real.values_list("question", "cluster__method")
         .annotate(Count("pk"))

@@ -189,3 +189,9 @@ def test_every_table_of_a_tiny_study_has_rows_or_a_reason(text, visual, motion, 
     for name in TABLES:
         assert bool(result.table(name).rows()) != bool(result.table(name).empty)
     assert result.methods_paragraph and result.summary["judgments_read"] == judgments.height
+
+
+@pytest.mark.parametrize(("visual", "noted"), [("yyyn", ["Under 5 people judged in the visual arm"]), ("yyyyn", [])])
+def test_an_arm_with_few_judges_is_pointed_out(visual, noted):
+    result = evaluate(pl.concat([votes("yyyyn", "nnnny"), votes(visual, visual, arm="visual")]))
+    assert [notice.partition(".")[0] for notice in result.notices] == noted

@@ -107,3 +107,19 @@ def test_query_counts_do_not_grow_with_the_data(researcher_client, researcher):
         return len(captured)
 
     assert queries(judged_study(researcher, count=3, judges=2)) == queries(judged_study(researcher, count=30, judges=8))
+
+
+@pytest.mark.parametrize("name", ["detail", "links"])
+def test_a_link_that_no_one_else_can_open_says_so(researcher_client, researcher, settings, name):
+    study, settings.ALLOWED_HOSTS = text_draft(researcher), ["*"]
+    launch(study)
+    url = reverse(f"studies:{name}", args=[study.pk])
+    for host, local in {"127.0.0.1:8000": True, "localhost": True, "lab.example.org:8000": False}.items():
+        assert ("this machine alone" in researcher_client.get(url, headers={"host": host}).text) == local
+
+
+@pytest.mark.parametrize(("limit", "people", "each"), [(None, 5, 3), (2, 8, 2)])
+def test_a_draft_says_how_much_work_it_is(researcher_client, researcher, limit, people, each):
+    study = text_draft(researcher, questions=["geo"], methods=["geo"], batch_size=2, batches_per_judge=limit)
+    page = researcher_client.get(study.get_absolute_url()).text
+    assert f"People, at least</dt><dd>{people}<" in page and f"Batches each, at most</dt><dd>{each}<" in page
