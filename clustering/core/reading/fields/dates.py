@@ -19,7 +19,7 @@ CLOCK = (
     r"(?P<hour>[0-9]{1,2})[:h.](?P<minute>[0-9]{1,2})(?:[:.](?P<second>[0-9]{1,2})(?:[.,][0-9]+)?)?"
     r" ?(?P<half>[AaPp]\.?[Mm])?"
 )
-THEN_CLOCK = rf"(?:(?:[Tt_ ,-]+|,? at ){CLOCK}|$|[^0-9])"
+THEN_CLOCK = rf"(?:(?:[Tt_ ,·-]+|,? at ){CLOCK}|$|[^0-9])"
 YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
 IN_FIGURES = rf"^{WEEKDAY}(?P<first>[0-9]{{1,2}})(?P<mark>[-/.]) ?(?P<middle>[0-9]{{1,2}})[-/.] ?{YEAR}{THEN_CLOCK}"
 UNAMBIGUOUS = (
@@ -28,6 +28,8 @@ UNAMBIGUOUS = (
     rf"^{WEEKDAY}(?P<month>\p{{L}}{{3,9}}) +(?P<day>[0-9]{{1,2}}) {CLOCK}(?:[^ ]+ )?(?P<year>[0-9]{{4}})$",
     rf"^{WEEKDAY}(?P<day>[0-9]{{1,2}})(?:st|nd|rd|th|\.)?[-/ ]?(?P<month>\p{{L}}{{3,9}})[-/., ]*{YEAR}{THEN_CLOCK}",
     rf"^{WEEKDAY}(?P<month>\p{{L}}{{3,9}})[-/. ]+(?P<day>[0-9]{{1,2}})(?:st|nd|rd|th)?[-/, ]+{YEAR}{THEN_CLOCK}",
+    rf"^{CLOCK}[ ,·-]+(?P<day>[0-9]{{1,2}}) (?P<month>\p{{L}}{{3,9}}) {YEAR}$",
+    rf"^{CLOCK}[ ,·-]+(?P<month>\p{{L}}{{3,9}}) (?P<day>[0-9]{{1,2}}),? {YEAR}$",
     r"^(?P<year>(?:19|20)[0-9]{2})(?P<month>[0-9]{2})(?P<day>[0-9]{2})[T_ ]"
     r"(?P<hour>[0-9]{2}):?(?P<minute>[0-9]{2}):?(?P<second>[0-9]{2})?",
 )

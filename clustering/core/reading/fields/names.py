@@ -17,13 +17,13 @@ USER = (
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account|member|person|contributor|recordedby)",
     "(user|owner|author|from)?(screenname|login|handle)|fromuser",
     "(user|owner|author|from)?username",
-    f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account)(nick|display)?name|nickname",
+    f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account)(nick|display|real)?name|nickname",
     "usuario|utilisateur|benutzer|nutzer|utente|autor|auteur|fotograf|collector|postedby|createdby|rightsholder|artist",
 )
 ID = (
     f"{ITEM}(gu|uu)?id(str)?|gbifid|idphoto|globaluniqueidentifier",
     "id(str)?",
-    "(photovideo)?identifier|guid|uuid|occurrenceid|shortcode",
+    "((photo)?video)?identifier|guid|uuid|occurrenceid|shortcode",
 )
 SPECIES = ("scientificname|taxonname", "species(name)?|taxon|verbatimscientificname")
 TAGS = (
@@ -90,6 +90,7 @@ def coordinate_columns(columns: Sequence[str], patterns: Sequence[str]) -> list[
         for name in columns
         if not ABOUT_ANOTHER.match(plain(name)) and any(_matches(patterns[0], word) for word in words(name)[-2:])
     ]
+    worded.sort(key=lambda name: not re.search(ITEM, plain(name)))  # photo_lat before city_lat
     return list(dict.fromkeys(matching(columns, patterns) + worded))
 
 

@@ -13,7 +13,7 @@ from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 
 NUMBER = r"[-+−]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
-PAIR = rf"^(?:SRID=4326;)?[^0-9+−-]*({NUMBER})\"?(?:\s*[,;]\s*|\s+)\"?({NUMBER})(?:[,\s]+{NUMBER})?[^0-9]*$"
+PAIR = rf"^(?:SRID=4326;)?[^0-9+−-]*({NUMBER})['\"]?(?:\s*[,;]\s*|\s+)['\"]?({NUMBER})(?:[,\s]+{NUMBER})?[^0-9]*$"
 COMMA_PAIR = r"^\(?(-?[0-9]+,[0-9]+)[;,]?\s+(-?[0-9]+,[0-9]+)\)?$"
 LABELLED = rf"(?i)\b(?:%s)['\"]?\s*[:=]\s*['\"]?({NUMBER})"
 ANGLE = (
@@ -21,6 +21,8 @@ ANGLE = (
     r"\s*['′’]\s*(?:(?P<seconds>[0-9]+(?:[.,][0-9]+)?)\s*(?:\"|″|”|'')?)?)?\s*(?P<after>[NSEW])?$"
 )
 WKB_POINT = b"\x01\x01\x00\x00\x00"
+HEX_POINT = "(?i)^01(?:01000000|01000020E6100000)([0-9A-F]{32})$"  # as PostGIS prints one
+NO_DATA = [-9999.0, -999.0, 999.0, 9999.0]
 # TagMaps' words, on Flickr's scale.
 ACCURACY_WORDS = {"latlng": 16, "place": 14, "city": 11, "region": 6, "country": 3}
 
@@ -97,7 +99,9 @@ class Places(Field):
         written = filled(rows[self.columns[0]]) & filled(rows[self.columns[-1]])
         values.placeholders["no place (0, 0)"] = zero
         values.unreadable["swapped coordinates"] = swapped
-        values.unreadable["impossible coordinates"] = numbers & ~possible & ~swapped
+        no_data = (lat.is_in(NO_DATA) & (lat == lon)).fill_null(False)
+        values.placeholders["no place (-999 or the like)"] = no_data
+        values.unreadable["impossible coordinates"] = numbers & ~possible & ~swapped & ~no_data
         values.unreadable["unreadable coordinates"] = ~numbers & written
         return values
 
@@ -183,7 +187,9 @@ def _point(sample: pl.DataFrame, name: str, order: str) -> Places:
         return Places([name], order, lon_first=False)
     if plain.startswith(("lon", "lng")) or plain == "coordscoords":
         return Places([name], order, lon_first=True)
-    geometry = cells.dtype != pl.String or cells.is_empty() or cells.str.contains(r"(?i)point|^\s*(\[|c\()").any()
+    geometry = (
+        cells.dtype != pl.String or cells.is_empty() or cells.str.contains(r"(?i)point|^01010000|^\s*(\[|c\()").any()
+    )
     return Places([name], order, lon_first=geometry)
 
 
@@ -216,6 +222,8 @@ def _pairs(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series]:
     if cells.dtype == pl.List:
         return as_numbers(cells.list.get(0, null_on_oob=True)), as_numbers(cells.list.get(1, null_on_oob=True))
     text = as_text(cells)
+    if text.str.contains(HEX_POINT).any():
+        return _pairs((WKB_POINT.hex() + text.str.extract(HEX_POINT)).str.decode("hex"), lon_first)
     if text.str.contains("(?i)lat").any():
         lat, lon = (
             as_numbers(text.str.extract(LABELLED % label)) for label in ("lat|latitude", "lon|lng|long|longitude")

@@ -15,6 +15,8 @@ LIST = r"(?s)^\s*(\[.*\]|\{.*\}|c\(.*\)|\(\s*['\"].*\)|character\(0\)|set\(\)|(<
 BYTES = r"""(?s)^b('.*'|".*")$"""
 STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 HASHTAG = r"[#＃][\p{L}\p{N}_]\w*"
+NO_HASHTAG = r"&#[0-9x]|://[!-~]*#[!-~]*"  # a character reference, or a place in a web page
+QUOTED = r"""^\s*(?:'(.+)'|"(.+)")\s*$"""
 ODD_SPACE = r"[\s&&[^ ]]"
 ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\U000[0-9a-fA-F]{5}|\\x[0-9a-fA-F]{2}|\\.")
 
@@ -23,16 +25,16 @@ def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, p
     """Lists of trimmed tags, never null. `plain` cells are known to be printable ASCII without quotes."""
     if cells.dtype == pl.List:
         if separator != "hashtags":
-            return _tidy(_without_hash(cells), plain=False)
+            return _tidy(without_hash(cells), plain=False)
         cells = cells.list.join(" ")
     if not plain and cells.str.contains(rf"[\x00-\x1f\x7f\u{{feff}}]|{ODD_SPACE}").any():
         cells = cells.str.replace_all(INVISIBLE, "").str.replace_all(rf"\s*{ODD_SPACE}\s*", " ")
     if separator == "hashtags":
-        text = cells.str.replace_all("&#[0-9x]", " ") if cells.str.contains("&#", literal=True).any() else cells
-        return _without_hash(text.str.extract_all(HASHTAG)).fill_null([])
+        text = cells.str.replace_all(NO_HASHTAG, " ") if cells.str.contains(NO_HASHTAG).any() else cells
+        return without_hash(text.str.extract_all(HASHTAG)).fill_null([])
     if separator == "list":
         has_escapes = cells.str.contains("\\", literal=True).any()
-        return _tidy(_without_hash(_from_literals(cells)), plain=not has_escapes)
+        return _tidy(without_hash(_from_literals(cells)), plain=not has_escapes)
     if separator == "whole":
         tags = cells.reshape((-1, 1)).cast(TAGS) if len(cells) else cells.cast(TAGS)
     elif separator == "space":
@@ -44,6 +46,8 @@ def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, p
         tags = _split(cells.str.replace_all("[，、]", ","), ",")
     else:
         tags = _split(cells.str.replace_all("+", " ", literal=True) if url_encoded else cells, MARKS[separator])
+    if separator in MARKS and (cells.str.starts_with("'") | cells.str.starts_with('"')).any():
+        tags = tags.list.eval(pl.element().str.replace(QUOTED, "${1}${2}"))  # a list that has lost its brackets
     if url_encoded:
         tags = _respell(tags, "%", unquote)
     return _tidy(tags, plain=True)
@@ -121,7 +125,7 @@ def _respell(tags: pl.Series, sign: str, decode: Callable[[str], str]) -> pl.Ser
     return tags.list.eval(pl.element().replace(written, pl.Series([decode(tag) for tag in written])))
 
 
-def _without_hash(tags: pl.Series) -> pl.Series:
+def without_hash(tags: pl.Series) -> pl.Series:
     flat = tags.explode()
     if not (flat.str.starts_with("#") | flat.str.starts_with("＃")).any():
         return tags

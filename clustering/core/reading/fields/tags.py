@@ -9,7 +9,7 @@ from clustering.core.reading import limits
 from clustering.core.reading.cells import MISSING_TEXT, as_numbers, as_text
 from clustering.core.reading.fields import names
 from clustering.core.reading.fields.field import Field, Values
-from clustering.core.reading.fields.tag_lists import BYTES, HASHTAG, LIST, MARKS, from_bytes, split_tags
+from clustering.core.reading.fields.tag_lists import BYTES, HASHTAG, LIST, MARKS, from_bytes, split_tags, without_hash
 from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 from clustering.core.reading.tables import LINE
@@ -143,6 +143,8 @@ class Tags(Field):
             if cells.dtype == pl.String and missing:
                 cells = cells.set(cells.is_in(missing).fill_null(False), None)
             lists.append(split_tags(cells, separator, url_encoded=url_encoded, plain=plain))
+            if "hashtag" in names.plain(name) and separator not in ("hashtags", "list"):
+                lists[-1] = without_hash(lists[-1]).list.filter(pl.element() != "")
         tags = lists[0] if len(lists) == 1 else pl.select(pl.concat_list(map(pl.lit, lists))).to_series()
         too_many = tags.list.len() > limits.TAGS_PER_RECORD
         if too_many.any():

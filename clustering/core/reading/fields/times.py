@@ -31,6 +31,7 @@ UNIT_NAMES = {
     "unix-us": "Unix microseconds",
     "unix-ns": "Unix nanoseconds",
 }
+ISO_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 PROBE = 200
 STRAY_DATES = 50  # one date in so many may be in the other order, and is then counted as unreadable
 
@@ -41,7 +42,7 @@ class Spelling(NamedTuple):
 
 
 class Times(Field):
-    """`how` is "one" column, a date and a "clock", the "parts" of a date, or one column and a "fallback"."""
+    """`how` is "one" column, a date and a "clock", the "parts" of a date, or a time and a "fallback" day."""
 
     what, flag = "times", "--time-format"
     cure = "Say how they are written with --time-format, or give --time-column another column, or 'none'."
@@ -156,12 +157,15 @@ class Times(Field):
         how = [f"{order} dates"] if order else []
         how += [UNIT_NAMES.get(unit, unit)] if unit else []
         how += ["the time of upload"] if re.fullmatch(names.UPLOADED, names.plain(self.columns[0])) else []
-        columns = " or else ".join(map(quoted, self.columns)) if self._how == "fallback" else listed(self.columns)
+        columns = " on the day of ".join(map(quoted, self.columns)) if self._how == "fallback" else listed(self.columns)
         return f"Time: {columns}" + (f" ({', '.join(how)})" if how else "")
 
     def _dates(self, rows: pl.DataFrame) -> pl.Series:
         if self._how == "fallback":
-            return as_text(rows[self.columns[0]]).fill_null(as_text(rows[self.columns[1]]))
+            # iNaturalist exports the time in UTC, which puts an American evening on the next day.
+            exact, day = (as_text(rows[name]) for name in self.columns)
+            both = (exact.str.contains(f"^{ISO_DAY}") & day.str.contains(f"^{ISO_DAY}$")).fill_null(False)
+            return (day + exact.str.slice(10)).zip_with(both, exact.fill_null(day))
         if self._how != "parts":
             return rows[self.columns[0]]
         parts = [as_text(rows[name]).str.strip_suffix(".0") for name in self.columns]

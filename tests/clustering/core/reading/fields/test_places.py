@@ -1,3 +1,5 @@
+import struct
+
 import pytest
 
 from tests.support.reading import read, refusal, with_columns
@@ -21,6 +23,9 @@ def places(frame, **options):
         {"coordinates": "[-21.25, 48.5]"},
         {"coordinates": "Coordinates(longitude=-21.25, latitude=48.5)"},
         {"location": "48.5,-21.25"},
+        {"geolocation": "('48.5', '-21.25')"},
+        {"geom": "0101000020E6100000" + struct.pack("<2d", -21.25, 48.5).hex().upper()},
+        {"city_lat": 1.0, "city_lon": 1.0, "photo_lat": 48.5, "photo_lon": -21.25},
         {"latlng": "48,5; -21,25"},
     ],
     ids=str,
@@ -80,3 +85,7 @@ def test_accuracy_in_metres_is_not_taken_for_flickrs():
 )
 def test_the_few_places_in_an_rtweet_file_are_found(name, cell, gap):
     assert places(with_columns(**{name: [gap, gap, cell]})) == [(None, None), (None, None), (48.5, -21.25)]
+
+
+def test_a_no_data_value_is_a_missing_place_however_common():
+    assert places(with_columns(lat=[-999, -999, 48], lon=[-999, -999, 2])) == [(None, None), (None, None), (48, 2)]

@@ -28,6 +28,8 @@ def tags(frame, **options):
         "[{'text': 'new york', 'indices': [0, 9]}, {'text': 'café'}]",
         "{'tag': [{'id': '1', 'raw': 'New York', '_content': 'new york'}, {'_content': 'café'}]}",
         "<new york><café>",
+        "'new york', 'café'",
+        '"new york";"café"',
         repr("new york,café".encode()),
         ["#new york", None, " café"],
     ],
@@ -93,6 +95,14 @@ def test_a_mark_that_fills_many_cells_alone_means_no_tags_and_is_named(mark):
 def test_hashtags_come_out_of_text_saved_as_bytes():
     frame = pl.DataFrame({"user": ["a", "b"], "text": [repr("it's #café\n#雪…".encode()), "b''"]})
     assert tags(frame) == [["café", "雪"], []]
+
+
+def test_a_place_in_a_web_page_is_no_hashtag():
+    assert tags(pl.DataFrame({"user": ["a"], "text": ["#fog at https://example.org/bay#map #sea"]})) == [["fog", "sea"]]
+
+
+def test_a_hashtag_is_the_same_with_and_without_its_sign():
+    assert tags(pl.DataFrame({"user": ["a", "b"], "hashtags": ["#fog, #sea", "fog"]})) == [["fog", "sea"], ["fog"]]
 
 
 def test_a_venue_category_is_one_tag():

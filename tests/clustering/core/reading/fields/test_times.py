@@ -109,3 +109,13 @@ def test_mostly_unreadable_times_are_refused_rather_than_replaced_by_the_upload_
 
 def test_records_need_no_time():
     assert times(pl.DataFrame({"user": ["a"], "tags": ["x"], "year": [2019]})) == [None]
+
+
+@pytest.mark.parametrize("cell", ["9:30 PM - 24 Jul 2019", "9:30 PM · Jul 24, 2019", "Jul 24, 2019 · 9:30 PM UTC"])
+def test_times_copied_from_a_post(cell):
+    assert times(with_columns(date=[cell])) == [MINUTE]
+
+
+def test_an_inaturalist_evening_stays_on_its_own_day():
+    frame = with_columns(observed_on=["2019-12-31"], time_observed_at=["2020-01-01 03:00:00 UTC"])
+    assert times(frame)[0].date().isoformat() == "2019-12-31"
