@@ -34,7 +34,8 @@ def gram_matrix(counts: Counts, method: str, norm: str) -> tuple[np.ndarray, np.
         _add_dense(gram, by_column[:, columns[start : start + TILE]])
 
     scale = scales(matrix, norm).astype(np.float32)
-    for one in _tiles(len(rows)):
+    strip = TILE // 16  # few enough rows to stay in the cache while they are mirrored
+    for one in (slice(first, first + strip) for first in range(0, len(rows), strip)):
         gram[one, one.start :] *= scale[one, None] * scale[one.start :]
         gram[one.stop :, one] = gram[one, one.stop :].T
     return rows, gram
@@ -45,6 +46,8 @@ def _tiles(size: int, start: int = 0) -> list[slice]:
 
 
 def _add_sparse(gram: np.ndarray, columns: sparse.csc_array) -> None:
+    if not columns.nnz:
+        return
     by_row = columns.tocsr().astype(np.float64)
     for one in _tiles(len(gram)):
         for other in _tiles(len(gram), one.start):
@@ -52,9 +55,10 @@ def _add_sparse(gram: np.ndarray, columns: sparse.csc_array) -> None:
 
 
 def _add_dense(gram: np.ndarray, columns: sparse.csc_array) -> None:
-    # No dot product, nor any part of one, exceeds the largest squared length.
-    longest = np.bincount(columns.indices, np.square(columns.data, dtype=np.float64)).max()
-    block = columns.astype(np.float32 if longest < 2**24 else np.float64).toarray()
+    lengths = np.sqrt(np.bincount(columns.indices, np.square(columns.data, dtype=np.float64), len(gram)))
+    block = columns.astype(np.float32 if lengths.max() < 2**24 else np.float64).toarray()
     for one in _tiles(len(gram)):
         for other in _tiles(len(gram), one.start):
-            gram[one, other] += block[one] @ block[other].T
+            # No dot product, nor any part of one, exceeds the product of the lengths. Rare tags' fit in float32.
+            exact = np.float32 if lengths[one].max() * lengths[other].max() < 2**24 else np.float64
+            gram[one, other] += block[one].astype(exact, copy=False) @ block[other].astype(exact, copy=False).T

@@ -6,7 +6,10 @@ from copy import copy
 import numpy as np
 from scipy import sparse
 
+from clustering.core.threads import in_threads
+
 MOST_ROUNDS = 300
+SIDE_BY_SIDE_VECTORS = 5000  # with fewer, the starts' threads would mostly wait for each other
 TINY = 1e-6  # of a vector's squared length: what float32 dot products cannot tell from zero
 
 
@@ -17,7 +20,9 @@ def kmeans(gram: np.ndarray, k: int, seed: int, *, starts: int = 5, patience: in
     `patience` tries in a row fail, and last by moving single vectors.
     """
     rng = np.random.default_rng(seed)
-    tries = (Partition(gram, _first_labels(gram, k, rng)).settle() for _ in range(starts))
+    each = in_threads if len(gram) > SIDE_BY_SIDE_VECTORS else map
+    firsts = (_first_labels(gram, k, rng) for _ in range(starts))  # drawn in this thread, and so in order
+    tries = each(lambda labels: Partition(gram, labels).settle(), firsts)
     best = min(tries, key=lambda partition: partition.inertia)
     failures = 0
     while failures < min(patience, len(best.sizes) - 1):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances, silhouette_score
 
@@ -62,3 +63,18 @@ def test_the_gram_matrix_is_right_across_tiles_and_kinds_of_column(tmp_path, mon
         rows, found = gram.gram_matrix(counts, method, norm)
         points = vectors(counts, method, norm, rows).toarray()
         np.testing.assert_allclose(found, points @ points.T, atol=2e-6)
+
+
+def test_starts_side_by_side_give_the_same_clusters(monkeypatch):
+    products = gram_of(blobs(0, 12, 1.0))
+    one_by_one = kmeans(products, 20, 0)
+    monkeypatch.setattr("clustering.core.kmeans.SIDE_BY_SIDE_VECTORS", 0)
+    assert kmeans(products, 20, 0).tolist() == one_by_one.tolist()
+
+
+def test_dense_products_are_rounded_once_whatever_the_size_of_the_counts(monkeypatch):
+    monkeypatch.setattr(gram, "TILE", 16)
+    counts = np.random.default_rng(0).integers(0, np.repeat([300_000, 2000, 300, 3], 16)[:, None], (64, 500))
+    found = np.zeros((64, 64), np.float32)
+    gram._add_dense(found, sparse.csc_array(counts))
+    np.testing.assert_array_equal(np.triu(found), np.triu(counts @ counts.T).astype(np.float32))
