@@ -18,6 +18,7 @@ from evaluation.stats.files import read_clusters, read_judgments
 from evaluation.stats.settings import EvaluationSettings
 from evaluation.stats.votes import ITEM
 from tagstudy.options import problems_in
+from tagstudy.python_api.paths import expanded
 
 if TYPE_CHECKING:
     from clustering.core.result import Clustering
@@ -35,6 +36,7 @@ def evaluate(
     or what `tagstudy.cluster` returned), which also gives the report pictures. With `out`, everything is
     written to that folder. Options: agreement, screen, stop, statistic, threshold, encoding, separator, sheet.
     """
+    judgments, clusters, out = map(expanded, (judgments, clusters, out))
     reading = {name: options.pop(name) for name in TableOptions.model_fields if name in options}
     try:
         settings, table_options = EvaluationSettings(**options), TableOptions(**reading)

@@ -163,9 +163,9 @@ class Times(Field):
     def _dates(self, rows: pl.DataFrame) -> pl.Series:
         if self._how == "fallback":
             # iNaturalist exports the time in UTC, which puts an American evening on the next day.
-            exact, day = (as_text(rows[name]) for name in self.columns)
-            both = (exact.str.contains(f"^{ISO_DAY}") & day.str.contains(f"^{ISO_DAY}$")).fill_null(False)
-            return (day + exact.str.slice(10)).zip_with(both, exact.fill_null(day))
+            exact, local = (as_text(rows[name]) for name in self.columns)
+            both = (exact.str.contains(f"^{ISO_DAY}") & local.str.contains(f"^{ISO_DAY}$")).fill_null(False)
+            return (local + exact.str.slice(10)).zip_with(both, exact.fill_null(local))
         if self._how != "parts":
             return rows[self.columns[0]]
         parts = [as_text(rows[name]).str.strip_suffix(".0") for name in self.columns]
