@@ -109,7 +109,7 @@ def test_added_clusters_look_like_ours_and_unknown_ones_block_the_visual_arm():
     study = create_study("Trips", clustering(), small_protocol(questions=["geo"]))
     names = add_clusters(study, listed(["PARIS1", "Rome2", "unheard"], ["never", "seen"], method="geo"), "LDA.csv")
     assert names == ["geo (lda)"]
-    with pytest.raises(InputError, match=r"geo \(lda\) cluster 2"):
+    with pytest.raises(InputError, match=r"cluster 2 of the method “geo \(lda\)”"):
         launch(study)
     drafting.skip_unpictured(study)
     launch(study)
