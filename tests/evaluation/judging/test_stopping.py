@@ -53,3 +53,11 @@ def test_predictive_stopping_learns_and_gets_the_labels_for_far_fewer_votes():
     assert StoppingFit.objects.filter(study=study).exists()
     assert study.judgments.count() < 20 * 16 + 20 * 5  # the least that exact stopping could ask
     check_books(study)
+
+
+@pytest.mark.parametrize(("agreement", "relevant"), [(66, True), (67, False)])
+def test_a_full_panel_is_labelled_by_the_study_s_own_agreement(agreement, relevant):
+    study = make_study(judges=3, agreement=agreement)
+    for choice in ("specific", "general", "none"):
+        judge_everything(study, choice)
+    assert labels(study) == {relevant}
