@@ -60,7 +60,7 @@ def test_queries_do_not_grow_with_the_people(desk, visit):
 @each_service
 def test_nonsense_in_a_form_gets_a_message(desk, visit):
     posting = desk.start()
-    assert "Tick some" in visit("decide", posting.pk, action="purge_worker_ids", ids="x -1")
+    assert "Tick some" in visit("decide", posting.pk, action="give_bonus", ids="x -1")
     assert "give an amount" in visit("bonus", posting.pk, ids="1", amount="1e999", key="k")
     assert "Give a number" in visit("steer", posting.pk, action="places", places="-3")
     assert "as an amount" in visit("budget", desk.study.pk, budget=posting.budget_id, cap="NaN")
@@ -77,4 +77,4 @@ def test_an_unmapped_mturk_file_gets_its_columns_listed(db, visit):
     file = SimpleUploadedFile("my batch.csv", b'"WorkerId","Input.poem","Answer.rating"\r\n"A1","x","3"')
     form = {"question": "geo", "arm": "text", "specific": "a", "general": "b", "none": "c", "encoding": "utf-8"}
     text = visit("import", make_study().pk, file=file, **form)
-    assert all(part in text for part in ("my_batch.csv", "Input.poem", "Answer.rating"))
+    assert all(part in text for part in ("my batch.csv", "Input.poem", "Answer.rating"))
