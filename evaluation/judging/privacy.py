@@ -7,7 +7,7 @@ from django.db.models import Q
 from clustering.core.errors import InputError
 from evaluation.judging.locking import changing_judge, changing_study, record
 from evaluation.judging.rows import change
-from evaluation.judging.signals import judge_erased
+from evaluation.judging.signals import forgetting
 from evaluation.judging.standing import withdraw_votes
 from evaluation.models import Entrance, Judge, Study
 from evaluation.models.people import new_key
@@ -18,7 +18,7 @@ def erase_judge(judge: Judge, user: Any = None) -> None:
     with changing_judge(judge):
         if judge.erased:
             return
-        judge_erased.send(Judge, judge=judge)
+        forgetting.send(Study, study=judge.study, judge=judge)
         change(judge, left_out=True)
         withdraw_votes(judge)
         judge.judgments.all().delete()
@@ -35,6 +35,7 @@ def purge_external_ids(study: Study, user: Any = None) -> int:
     with changing_study(study):
         if study.state != Study.State.CLOSED:
             raise InputError("Ids keep a person from joining twice. Close the study before you purge them.")
+        forgetting.send(Study, study=study, judge=None)
         named = ~Q(external_id="") | Q(user__isnull=False) | Q(entrance__personal=True, entrance__label__gt="")
         purged = study.judges.filter(named).count()
         study.judges.update(external_id="", context={}, user=None, address_hash="", code="")

@@ -1,4 +1,5 @@
 from django.dispatch import Signal
 
-# Sent with `judge`, ids still set, inside the transaction that erases them: other apps clear their own tables.
-judge_erased = Signal()
+# Sent with `study` and `judge` (None for all of them), ids still set, inside the transaction that forgets them.
+# A receiver clears its own copy of the ids, or raises InputError to refuse.
+forgetting = Signal()

@@ -3,8 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.dispatch import receiver
 
-from evaluation.judging.signals import judge_erased
-from evaluation.studies.signals import forgetting
+from evaluation.judging.signals import forgetting
 
 
 class RecruitmentConfig(AppConfig):
@@ -12,17 +11,12 @@ class RecruitmentConfig(AppConfig):
     label = "recruitment"
 
 
-# Both load their work late, so that starting Django needs no Celery.
-@receiver(judge_erased)
-def _on_erasing(judge: Any, **signal: Any) -> None:
-    from evaluation.recruitment.privacy import forget_judge
-
-    forget_judge(judge)
-
-
 @receiver(forgetting)
 def _on_forgetting(study: Any, judge: Any, **signal: Any) -> None:
-    from evaluation.recruitment.privacy import forget_study
+    # Loaded late: it needs the models, and starting Django needs no Celery.
+    from evaluation.recruitment.privacy import forget_judge, forget_study
 
     if judge is None:
         forget_study(study)
+    else:
+        forget_judge(judge)

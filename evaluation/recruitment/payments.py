@@ -8,14 +8,12 @@ from django.db.models import Q, QuerySet
 
 from clustering.core.errors import InputError
 from evaluation.judging.rows import change
-from evaluation.models import Study
 from evaluation.recruiters.money import NOTHING, rounded
 from evaluation.recruitment import ledger
 from evaluation.recruitment.models import Payment, Posting, Submission
 from evaluation.recruitment.postings import check_now
 from evaluation.recruitment.sending import record_work_paid
 from evaluation.recruitment.terms import LARGEST_PAYMENT
-from evaluation.studies.privacy import purge_ids
 from tagstudy.accounts import audit
 
 Kind, State, Standing = Payment.Kind, Payment.State, Submission.Standing
@@ -113,11 +111,6 @@ def send_again(posting: Posting, payment_ids: Collection[int], user: Any = None)
         for payment in chosen:
             ledger.move(payment, State.INTENDED)
         return _record(posting, "send_again", user, chosen)
-
-
-def purge_worker_ids(study: Study, user: Any = None) -> int:
-    """Forget who a closed and paid study's judges were, here and in the study. Returns how many had an id."""
-    return purge_ids(study, user)
 
 
 def _chosen(posting: Posting, payment_ids: Collection[int], condition: Q) -> list[Payment]:

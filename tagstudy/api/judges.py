@@ -8,9 +8,8 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Path, Router, Schema, Status
 
-from evaluation.judging import entrances, standing
+from evaluation.judging import entrances, privacy, standing
 from evaluation.models import Entrance, Judge, Study
-from evaluation.studies import privacy
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.api.common import Id, Strict, paged
 from tagstudy.web.addresses import absolute_url
@@ -87,7 +86,7 @@ def list_identities(request: HttpRequest, pk: Id) -> QuerySet[Judge]:
 @router.delete("/studies/{int:pk}/identities", response=Purged)
 def purge_identities(request: HttpRequest, pk: Id) -> Purged:
     """Cut the tie between a closed study's pseudonyms and its people."""
-    return Purged(judges=privacy.purge_ids(editable(request, Study, pk), request.user))
+    return Purged(judges=privacy.purge_external_ids(editable(request, Study, pk), request.user))
 
 
 @router.post("/studies/{int:pk}/judges/{pseudonym}/leave-out", response=JudgeOut)

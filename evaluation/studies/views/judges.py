@@ -5,9 +5,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from evaluation.judging.privacy import erase_judge
 from evaluation.judging.standing import bring_back, leave_out
 from evaluation.models import Study
-from evaluation.studies.privacy import erase_judge
 from evaluation.studies.views.analysis import Asked
 from evaluation.studies.views.frame import report, study_page
 from tagstudy.accounts.access import editable, viewable

@@ -10,12 +10,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluation.judging import lifecycle
+from evaluation.judging.privacy import purge_external_ids
 from evaluation.models import Item, Panel, Study
 from evaluation.studies import drafting
 from evaluation.studies.live import progress
 from evaluation.studies.origin import origin_of
 from evaluation.studies.pictures import undrawn
-from evaluation.studies.privacy import purge_ids
 from evaluation.studies.tasks import draw_ahead
 from evaluation.studies.views.frame import report, study_page, whole_number
 from tagstudy.accounts.access import editable, viewable
@@ -36,7 +36,10 @@ ACTIONS: dict[str, tuple[Callable[[Study, Any, Any], object], str]] = {
     ),
     "rename": (lambda study, user, form: drafting.rename(study, form.get("name", ""), user), "The study is renamed."),
     "skip-unpictured": (lambda study, *_: drafting.skip_unpictured(study), "Those clusters are left out."),
-    "purge": (lambda study, user, _: purge_ids(study, user), "The judges' ids are purged. Their pseudonyms remain."),
+    "purge": (
+        lambda study, user, _: purge_external_ids(study, user),
+        "The judges' ids are purged. Their pseudonyms remain.",
+    ),
     "delete": (lambda study, *_: drafting.delete_draft(study), "The draft is deleted."),
 }
 

@@ -10,7 +10,7 @@ from clustering.core.errors import InputError
 from evaluation.judging import lifecycle
 from evaluation.judging.batches import take_batch
 from evaluation.judging.joining import join
-from evaluation.judging.privacy import erase_judge
+from evaluation.judging.privacy import erase_judge, purge_external_ids
 from evaluation.recruitment import ledger, payments, postings
 from evaluation.recruitment.models import Payment, Posting, Submission
 from evaluation.recruitment.terms import LinkTerms
@@ -146,7 +146,7 @@ def test_a_link_panels_batches_are_owed_once_each_late_ones_too(db):
     lifecycle.close(study)
     send(late)
     with pytest.raises(InputError, match="still open"):
-        payments.purge_worker_ids(study)
+        purge_external_ids(study)
     postings.check_now(posting)
     assert list(Payment.objects.values_list("state", "amount")) == [
         ("paid", Decimal("1.50")),
@@ -160,13 +160,13 @@ def test_purging_waits_for_pay_then_leaves_amounts_and_no_ids(desk):
     desk.complete(1)
     lifecycle.close(desk.study)
     with pytest.raises(InputError, match="still recruiting"):
-        payments.purge_worker_ids(desk.study)
+        purge_external_ids(desk.study)
     desk.round()
     with pytest.raises(InputError, match="still open"):
-        payments.purge_worker_ids(desk.study)
+        purge_external_ids(desk.study)
     desk.approve_all(), desk.round()
     assert desk.person(1) in stored_text()
-    assert payments.purge_worker_ids(desk.study) == 1
+    assert purge_external_ids(desk.study) == 1
     assert desk.round().state == "removed"
     assert desk.person(1) not in stored_text() + str(list(desk.study.judges.values()))
     assert desk.payments(state="paid").get().amount == Decimal("1.07")

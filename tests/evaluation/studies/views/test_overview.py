@@ -5,9 +5,9 @@ from django.urls import reverse
 
 from clustering.core.errors import InputError
 from evaluation.judging.joining import join
+from evaluation.judging.signals import forgetting
 from evaluation.models import Study
 from evaluation.studies.drafting import launch
-from evaluation.studies.signals import forgetting
 from tests.support.judging import judge_everything
 from tests.support.studies import judged_study, text_draft
 
