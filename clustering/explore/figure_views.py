@@ -1,13 +1,13 @@
 """Pictures for pages, and figures to take away."""
 
 from django.http import HttpResponse, JsonResponse
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from clustering.core.figures import PICTURE_TYPE
 from clustering.core.figures.view import View
 from clustering.explore.plates import drawing_of, map_position
 from clustering.explore.visit import Visit, run_page
+from tagstudy.web.downloads import attachment
 
 
 @run_page
@@ -27,8 +27,7 @@ def download(visit: Visit, name: str, format: str) -> HttpResponse:
 
     content, query = drawing_of(visit, name, visit.request.GET).file(format), visit.request.GET
     about = " ".join([name, query.get("method", ""), query.get("cluster", ""), *query.getlist("tag")])
-    disposition = content_disposition_header(True, f"{slugify(about, allow_unicode=True)[:80]}.{format}")
-    return HttpResponse(content, content_type=DOWNLOAD_TYPES[format], headers={"Content-Disposition": disposition})
+    return attachment(content, f"{slugify(about, allow_unicode=True)[:80]}.{format}", DOWNLOAD_TYPES[format])
 
 
 @run_page

@@ -13,21 +13,20 @@ from clustering.models import Dataset, Run
 from clustering.progress import no_worker_since, stages_of
 from clustering.views.changes import delete_page, rename_page
 from clustering.views.forms import RunForm
+from clustering.views.refusals import errors_on
 from tagstudy.accounts.access import editable, user_of, viewable
 from tagstudy.web.archives import zip_response
+from tagstudy.web.queries import whole_number
 
 
 def new(request: HttpRequest, pk: int) -> HttpResponse:
     """`?like=` names a run whose settings to start from."""
     dataset = editable(request, Dataset, pk)
-    like = request.GET.get("like", "")
-    earlier = dataset.runs.filter(pk=like).first() if like.isdecimal() and len(like) < 19 else None
+    earlier = dataset.runs.filter(pk=whole_number(request.GET.get("like"))).first()
     form = RunForm(request.POST if request.method == "POST" else None, settings=earlier.settings if earlier else None)
     if form.is_valid():
-        try:
+        with errors_on(form):
             return redirect(runs.start_run(dataset, form.settings, user_of(request), form.cleaned_data["name"]))
-        except InputError as error:
-            form.add_error(None, str(error))
     return render(request, "clustering/new_run.html", {"dataset": dataset, "form": form})
 
 

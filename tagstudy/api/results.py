@@ -11,9 +11,9 @@ from evaluation.stats.catalogue import TABLES
 from evaluation.stats.settings import EvaluationSettings
 from evaluation.studies.export import RESULT_FILES, result_file
 from evaluation.studies.results import evaluate_study
-from evaluation.studies.views.frame import attachment
 from tagstudy.accounts.access import viewable
 from tagstudy.api.common import Id, Paging, file_of
+from tagstudy.web.downloads import attachment
 
 router = Router(tags=["results"])
 

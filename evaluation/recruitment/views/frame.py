@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from clustering.core.errors import InputError
 from evaluation.models import Study
 from evaluation.recruitment.models import Posting
+from tagstudy.web.queries import whole_number
 
 
 def page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
@@ -54,4 +55,4 @@ def amount_in(request: HttpRequest, name: str) -> Decimal | None:
 
 def ticked(request: HttpRequest) -> set[int]:
     ids = " ".join(request.POST.getlist("ids")).split()
-    return {int(pk) for pk in ids if pk.isdecimal() and len(pk) < 16}
+    return set(map(whole_number, ids)) - {0}

@@ -11,9 +11,9 @@ from evaluation.recruiters.money import written
 from evaluation.recruitment import ledger, payments, planning, postings
 from evaluation.recruitment.models import Payment, Posting
 from evaluation.recruitment.views.frame import once_confirmed, page, posting_for, turned_back
-from evaluation.studies.views.frame import whole_number
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.web.paging import page_of
+from tagstudy.web.queries import whole_number
 
 # What it does, the question asked first, that question's button, and what is said afterwards.
 ACTIONS: dict[str, tuple[Callable[[Posting, Any], None], str, str, str]] = {

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from clustering.views.refusals import errors_on, report
 from evaluation.models import Study
 from evaluation.recruiters import recruiter_for
 from evaluation.recruiters.batch_results import BatchMapping
@@ -19,10 +20,11 @@ from evaluation.recruitment.models import Payment
 from evaluation.recruitment.terms import TERMS
 from evaluation.recruitment.views.frame import amount_in, page, turned_back
 from evaluation.studies.uploads import on_disk
-from evaluation.studies.views.frame import attachment, errors_on, report, whole_number
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable, viewable
+from tagstudy.web.downloads import attachment
 from tagstudy.web.forms import SettingsForm
+from tagstudy.web.queries import whole_number
 
 TERMS_FORMS = {name: type("TermsForm", (SettingsForm,), {"model": model}) for name, model in TERMS.items()}
 

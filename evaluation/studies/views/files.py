@@ -13,8 +13,8 @@ from evaluation.models import Study
 from evaluation.stats.catalogue import FIGURES
 from evaluation.studies.export import RESULT_FILES, result_file
 from evaluation.studies.views.analysis import Asked
-from evaluation.studies.views.frame import attachment
 from tagstudy.accounts.access import viewable
+from tagstudy.web.downloads import attachment
 
 
 @require_safe

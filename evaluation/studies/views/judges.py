@@ -5,11 +5,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from clustering.views.refusals import report
 from evaluation.judging.privacy import erase_judge
 from evaluation.judging.standing import bring_back, leave_out
 from evaluation.models import Study
 from evaluation.studies.views.analysis import Asked
-from evaluation.studies.views.frame import report, study_page
+from evaluation.studies.views.frame import study_page
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.web.paging import page_of
 

@@ -11,12 +11,14 @@ from clustering.core.words import how_many
 from evaluation.judging.entrances import open_to_accounts, personal_links, public_link, set_active
 from evaluation.models import Entrance, Study
 from evaluation.stats.tables.table import Column, Table
-from evaluation.studies.views.frame import attachment, study_page, whole_number
+from evaluation.studies.views.frame import study_page
 from evaluation.studies.views.setup import form_page
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable
 from tagstudy.web.addresses import absolute_url
+from tagstudy.web.downloads import attachment
 from tagstudy.web.paging import page_of
+from tagstudy.web.queries import whole_number
 
 
 @form_page

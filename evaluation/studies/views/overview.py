@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from clustering.views.refusals import report
 from evaluation.judging import lifecycle
 from evaluation.judging.privacy import purge_external_ids
 from evaluation.models import Item, Panel, Study
@@ -17,10 +18,11 @@ from evaluation.studies.live import progress
 from evaluation.studies.origin import origin_of
 from evaluation.studies.pictures import undrawn
 from evaluation.studies.tasks import draw_ahead
-from evaluation.studies.views.frame import report, study_page, whole_number
+from evaluation.studies.views.frame import study_page
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.web.addresses import absolute_url
 from tagstudy.web.paging import page_of
+from tagstudy.web.queries import whole_number
 
 EVENTS_SHOWN = 20
 

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from clustering.core.errors import InputError
 from clustering.models import Run
+from clustering.views.refusals import errors_on, report
 from evaluation.models import Item, Study
 from evaluation.stats.planning import LARGEST_PANEL, PANELS, PlanSettings, plan
 from evaluation.studies import drafting
@@ -16,11 +17,13 @@ from evaluation.studies.forms import ClustersForm, ExtraCountsForm, ExtraForm, N
 from evaluation.studies.origin import has_counts
 from evaluation.studies.setups import read_setup, setup_json, study_from_setup
 from evaluation.studies.tasks import draw_ahead
-from evaluation.studies.views.frame import attachment, errors_on, report, study_page, whole_number
+from evaluation.studies.views.frame import study_page
 from evaluation.studies.views.tables import shown_table
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.options import options_of
+from tagstudy.web.downloads import attachment
+from tagstudy.web.queries import whole_number
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 

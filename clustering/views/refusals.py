@@ -1,0 +1,28 @@
+"""Showing an InputError to the researcher, on the form or on the next page."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.contrib import messages
+from django.forms import BaseForm
+from django.http import HttpRequest
+
+from clustering.core.errors import InputError
+
+
+@contextmanager
+def errors_on(form: BaseForm) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        form.add_error(None, str(error))
+
+
+def report(request: HttpRequest, act: Callable[[], object], success: str) -> None:
+    """Act, and tell on the next page how it went."""
+    try:
+        act()
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, success)
