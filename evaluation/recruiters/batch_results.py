@@ -15,9 +15,9 @@ from clustering.core.reading.options import TableOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 from clustering.core.reading.strict import read_whole
 from clustering.core.reading.tables import LINE
+from evaluation.protocol import CHOICES
 
 NAMES = {"WorkerId": (), "AssignmentStatus": (), "WorkTimeInSeconds": ()}
-CHOICES = ("specific", "general", "none")
 
 
 class BatchMapping(TableOptions):

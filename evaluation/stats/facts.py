@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from clustering.core.errors import InputError, require_format
 
 FORMAT = 1
+LEFT_OUT = "left out"  # the `reason` of such a judge's votes in other_judgments.csv
 
 StopRule = Literal["exact", "predictive"]
 

@@ -12,6 +12,7 @@ from clustering.core.reading.options import TableOptions
 from clustering.core.reading.problems import FileProblem
 from clustering.core.reading.strict import read_whole, refuse
 from clustering.core.reading.tables import LINE
+from evaluation.protocol import ARMS, CHOICES, QUESTIONS
 
 # Each column's other usual names, as `key` spells them.
 CLUSTER_ID = ("clusterid", "topic", "topicid", "clusternumber", "topicnumber")
@@ -31,8 +32,7 @@ CLUSTER_NAMES = {
     "rank": ("position",),
     "tag": ("word", "term", "token", "keyword", "tags", "words", "terms", "keywords", "topwords", "representation"),
 }
-CHOICES = ("specific", "general", "none")
-USUAL = {"arm": ("text", "visual"), "question": ("geo", "temporal")}
+USUAL = {"arm": ARMS, "question": QUESTIONS}
 METHODS = {key(name): name for name in ("cooccurrence", "mutual_information")}
 UNNAMED_METHOD = "clusters"
 WEIGHTS = ("weight", "probability", "prob", "beta")

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from evaluation.stats.votes import CHOICES
+from evaluation.protocol import ARMS
+from evaluation.stats.votes import CHOICE_OF_CODE
 
-ARMS = ("text", "visual")
 METHODS = ("geo", "motion")
 
 
@@ -57,7 +57,7 @@ class World:
                 "method": pl.Series(METHODS).gather(cluster // self.clusters),
                 "cluster": pl.Series(cluster % self.clusters + 1).cast(pl.String),
                 "judge": "j" + pl.Series(judge[order]).cast(pl.String),
-                "choice": pl.Series(CHOICES).gather(choice[order]),
+                "choice": pl.Series(CHOICE_OF_CODE).gather(choice[order]),
             }
         )
 
@@ -82,7 +82,7 @@ def make_careless(judgments: pl.DataFrame, kinds: dict[str, str], random: np.ran
     return judgments.with_columns(
         choice=pl.coalesce(
             *(
-                pl.when(kind == name).then(pl.Series(CHOICES).gather(answer))
+                pl.when(kind == name).then(pl.Series(CHOICE_OF_CODE).gather(answer))
                 for name, answer in zip(CARELESS_KINDS, answers, strict=True)
             ),
             "choice",

@@ -9,7 +9,7 @@ from scipy import sparse
 
 GROUP = ["arm", "question", "method"]
 ITEM = [*GROUP, "cluster"]
-CHOICES = ("none", "general", "specific")
+CHOICE_OF_CODE = ("none", "general", "specific")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Votes:
             judges=judges,
             item=item.to_numpy().astype(np.int64),
             judge=frame["judge"].cast(pl.Enum(judges)).to_physical().to_numpy().astype(np.int64),
-            choice=frame["choice"].cast(pl.Enum(CHOICES)).to_physical().to_numpy().astype(np.int8),
+            choice=frame["choice"].cast(pl.Enum(CHOICE_OF_CODE)).to_physical().to_numpy().astype(np.int8),
             seconds=frame["seconds"].cast(pl.Float64).to_numpy() if timed else np.full(frame.height, np.nan),
         )
 
@@ -63,7 +63,7 @@ class Votes:
 
     @cached_property
     def choices_per_item(self) -> np.ndarray:
-        """Items x CHOICES."""
+        """Items x CHOICE_OF_CODE."""
         return np.bincount(self.item * 3 + self.choice, minlength=len(self.items) * 3).reshape(-1, 3)
 
     def by_item(self, weights: np.ndarray) -> np.ndarray:
@@ -84,5 +84,5 @@ class Votes:
     def frame(self) -> pl.DataFrame:
         """The votes in the contract's columns."""
         return self.items[self.item].with_columns(
-            judge=self.judges.gather(self.judge), choice=pl.Series(CHOICES).gather(self.choice)
+            judge=self.judges.gather(self.judge), choice=pl.Series(CHOICE_OF_CODE).gather(self.choice)
         )

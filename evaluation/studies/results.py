@@ -10,14 +10,13 @@ from django.db.models import QuerySet
 
 from evaluation.models import Item, Judgment, Study
 from evaluation.stats.evaluation import Evaluation, evaluate
-from evaluation.stats.facts import StudyFacts
+from evaluation.stats.facts import LEFT_OUT, StudyFacts
 from evaluation.stats.settings import EvaluationSettings
 from evaluation.studies.clusters import cluster_frame, judged_clusters
 from evaluation.studies.facts import study_facts
 from evaluation.studies.pictures import read_picture
 
 VOTE_COLUMNS = ["arm", "question", "method", "cluster", "judge", "choice", "seconds"]
-LEFT_OUT = "left out"
 STUDIES_KEPT = 4
 ROWS_AT_ONCE = 5000
 

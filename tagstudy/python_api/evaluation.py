@@ -13,7 +13,7 @@ from clustering.core.errors import InputError
 from clustering.core.reading.options import TableOptions
 from evaluation.stats import evaluation as stats
 from evaluation.stats.analysis import TAGS_SHOWN
-from evaluation.stats.facts import read_facts
+from evaluation.stats.facts import LEFT_OUT, read_facts
 from evaluation.stats.files import read_clusters, read_judgments
 from evaluation.stats.settings import EvaluationSettings
 from evaluation.stats.votes import ITEM
@@ -22,8 +22,6 @@ from tagstudy.python_api.paths import expanded
 
 if TYPE_CHECKING:
     from clustering.core.result import Clustering
-
-LEFT_OUT = "left out"
 
 
 def evaluate(
