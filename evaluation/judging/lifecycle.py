@@ -13,7 +13,7 @@ from evaluation.judging.locking import changing_study, record
 from evaluation.judging.rows import change
 from evaluation.judging.stopping import forget_fit, relabel
 from evaluation.models import Assignment, Item, Panel, Study
-from evaluation.protocol import MAX_JUDGES
+from evaluation.protocol import MAX_JUDGES, Protocol
 
 State = Study.State
 
@@ -81,6 +81,15 @@ def add_judges(study: Study, judges: int, user: Any = None) -> None:
         record(study, "add_judges", user, before=before, after=judges)
 
 
+def extras_wanted(protocol: Protocol) -> dict[str, int]:
+    """How many items of each kind with a known answer a question needs."""
+    return {
+        "example": protocol.worked_examples,
+        "practice": protocol.practice_items,
+        "check": protocol.checks_per_batch,
+    }
+
+
 def _require(study: Study, verb: str, *states: str) -> None:
     if study.state not in states:
         now = "a draft" if study.state == State.DRAFT else study.state
@@ -95,12 +104,7 @@ def _check_items(study: Study) -> None:
         raise InputError("This study has no items. Choose methods and questions that leave a cluster to judge.")
     if unasked := set(asked) - set(protocol.questions):
         raise InputError(f"This study has {unasked.pop()} items but does not ask that question. Set it up again.")
-    wanted = {
-        Item.Kind.EXAMPLE: protocol.worked_examples,
-        Item.Kind.PRACTICE: protocol.practice_items,
-        Item.Kind.CHECK: protocol.checks_per_batch,
-    }
-    for kind, count in wanted.items():
+    for kind, count in extras_wanted(protocol).items():
         for question in asked:
             if have[kind, question] < count:
                 raise InputError(

@@ -11,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from clustering.core.errors import InputError
 from clustering.core.tags import fold
 from clustering.core.words import how_many
+from evaluation.judging.lifecycle import extras_wanted
 from evaluation.models import Item, Study
-from evaluation.protocol import Protocol, Question
+from evaluation.protocol import Question
 from evaluation.studies.items import changing_draft, spelling
 from evaluation.studies.origin import counts_of
 from evaluation.studies.pictures import can_draw, discard_pictures
@@ -81,15 +82,6 @@ def remove_extras(items: QuerySet[Item]) -> None:
     transaction.on_commit(lambda: discard_pictures(names))
 
 
-def wanted(protocol: Protocol) -> dict[str, int]:
-    """How many of each kind a question needs."""
-    return {
-        "example": protocol.worked_examples,
-        "practice": protocol.practice_items,
-        "check": protocol.checks_per_batch,
-    }
-
-
 def extras_problems(study: Study) -> list[str]:
     """What keeps the draft from launching: too few of a kind, or one that a later change has spoilt."""
     asked = sorted(study.items.filter(kind=Item.Kind.REAL).values_list("question", flat=True).distinct())
@@ -98,7 +90,7 @@ def extras_problems(study: Study) -> list[str]:
     return [
         f"The {question} question needs {how_many(count, NOUNS[kind])} and has {have[kind, question]}. "
         "Add some, or ask for fewer."
-        for kind, count in wanted(study.protocol).items()
+        for kind, count in extras_wanted(study.protocol).items()
         for question in asked
         if have[kind, question] < count
     ] + _faults(study, items)
