@@ -43,6 +43,12 @@ def test_every_batch_mixes_the_methods_and_each_judge_has_their_own_order():
     assert set(one) == set(other) and one != other
 
 
+def test_the_emptiest_items_are_served_first():
+    study = make_study(4, batch_size=2)
+    first, second = (take_batch(new_judge(study)).item_ids for _ in range(2))
+    assert len({*first, *second}) == 4
+
+
 def test_asking_again_gives_the_same_batch():
     judge = new_judge(make_study(batch_size=2))
     assert take_batch(judge) == take_batch(judge)
