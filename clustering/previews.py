@@ -50,6 +50,8 @@ def _read(dataset: Dataset) -> dict[str, Any]:
         paths = dataset.paths()
         columns = reading.column_names(paths, dataset.read_options)
         records = reading.open_records(paths, dataset.read_options)
+        if records.generated:
+            Dataset.objects.filter(pk=dataset.pk).update(generated=True)
         rows = records.preview(ROWS).select(
             "line",
             pl.col("id").cast(pl.String),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from clustering.core.counts import Counts
+from clustering.core.moments import is_scaled
 from clustering.core.periods import PERIODS
 from clustering.core.settings import RunSettings
 from clustering.core.vectors import GRAPH_METHODS, covered
@@ -46,9 +47,9 @@ def possible_methods(counts: Counts, settings: RunSettings) -> tuple[list[str], 
         )
     if "temporal" in methods and (periods := int(covered(counts, "temporal").sum())) < PERIODS:
         effect = (
-            "so even a tag with no season has a high temporal moment"
-            if settings.moment == "with-replacement"
-            else f"so temporal vectors use those alone, and their moments are scaled by {periods}/{PERIODS}"
+            f"so temporal vectors use those alone, and their moments are scaled by {periods}/{PERIODS}"
+            if is_scaled(periods, PERIODS, str(settings.moment))
+            else f"so even a tag with no season has a temporal moment of 1/{periods} or so"
         )
         notes.append(f"The data covers only part of the year, {periods} of {PERIODS} two-week periods, {effect}.")
     if (users := int(np.median(counts.users))) < THIN_USERS:

@@ -37,10 +37,16 @@ def _over_time(users: sparse.csr_array, weights: np.ndarray, tag_users: np.ndarr
     weighted = with_data(users, users.data * weights[users.indices])
     same_draw = row_sums(users, weighted.data * weights[users.indices])
     moments = _chance(row_sums(users, weighted.data), row_sums(users, squares(weighted)), same_draw, tag_users, form)
-    if form == "with-replacement":
-        return moments
-    # Over four periods a flat tag scores 1/4, which reads as a season. Scaled, it scores 1/26 whatever the data cover.
-    return moments * np.count_nonzero(weights) / len(weights)
+    used = np.count_nonzero(weights)
+    return moments * used / len(weights) if is_scaled(used, len(weights), form) else moments
+
+
+def is_scaled(used: int, bins: int, form: str) -> bool:
+    """Over four periods a flat tag scores 1/4, which reads as a season; scaled, it scores 1/26.
+
+    From two thirds of the year it stays well under the paper's threshold of 0.07, and the formula is left alone.
+    """
+    return form == "without-replacement" and 3 * used < 2 * bins
 
 
 def _chance(total: np.ndarray, same_bin: np.ndarray, same_draw: np.ndarray, users: np.ndarray, form: str) -> np.ndarray:

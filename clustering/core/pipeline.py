@@ -152,7 +152,7 @@ def _finish(
             counts.save(scratch)
         for name, table in found.tables.items():
             (scratch / f"{name}.csv").write_bytes(table.write_csv().encode())
-    about = {"format": FORMAT, "generated": generated, "tables": sorted(found.tables)}
+    about = {"format": FORMAT, "generated": generated or counts.origin["generated"], "tables": sorted(found.tables)}
     summary = about | found.summary | {"seconds": stages.seconds}
     (scratch / SUMMARY_FILE).write_text(json.dumps(summary, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     publish(scratch, out)

@@ -101,13 +101,13 @@ def _row(settings: PlanSettings, levels: Sequence[float], panel: int) -> dict[st
     alone = _spread([text], [text.pull], count, panel)
     arms = _spread([text, visual], [text.pull, visual.pull], count, panel)
     methods = _spread([text, other], [text.pull - other.pull], count, panel)
-    low, high = proportion(text.share, count, alone).clusters
+    share = proportion(text.share, count, alone)
     effect = visual.share - text.share
     between = (_LEVEL_WEIGHTS @ (visual.relevant - text.relevant) ** 2 - effect**2) / count
     binomial = sum(arm.share * (1 - arm.share) for arm in (text, other)) / count
     return row | {
-        "margin_judges": alone.margin(alone.noise),
-        "margin_clusters": (high - low) / 2,
+        "margin_judges": (share.judges.high - share.judges.low) / 2,
+        "margin_clusters": (share.clusters.high - share.clusters.low) / 2,
         "power_pictures_judges": _power(effect, arms, arms.noise),
         "power_pictures_clusters": _power(effect, arms, arms.noise + between + 1 / count**2),
         "power_methods": _power(text.share - other.share, methods, binomial),

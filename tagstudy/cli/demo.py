@@ -25,7 +25,7 @@ def command(host: str, port: int, file: Path | None) -> None:
         from tagstudy.demo.photos import generate_photos
 
         generate_photos().write_csv(file)
-        click.echo(f"Wrote generated records. Next: tagstudy cluster {shlex.quote(str(file))} --out run --generated")
+        click.echo(f"Wrote generated records. Next: tagstudy cluster {shlex.quote(str(file))} --out run")
         return
     if not os.environ.get("TAGSTUDY_HOME"):
         os.environ["TAGSTUDY_HOME"] = f"{home_path()}-demo"

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from clustering.core.reading.records import GENERATED_COLUMN
 from tagstudy.demo.themes import CITIES, EVERYDAY, SEASONS, THEMES, Theme
 
 USERS = 3000
@@ -13,7 +14,8 @@ TAGS_PER_PHOTO = 3
 def generate_photos(seed: int = 0) -> pl.DataFrame:
     rng = np.random.default_rng(seed)
     photos = pl.concat(_photos_of(theme, rng) for theme in THEMES)
-    return photos[rng.permutation(len(photos))].with_row_index("id", offset=1)
+    shuffled = photos[rng.permutation(len(photos))].with_row_index("id", offset=1)
+    return shuffled.with_columns(pl.lit("yes").alias(GENERATED_COLUMN))
 
 
 def _photos_of(theme: Theme, rng: np.random.Generator) -> pl.DataFrame:

@@ -48,6 +48,7 @@ def split(records: Records, buckets: list[Bucket], settings: RunSettings, stages
         cell_size=settings.cell_size or fit_cell_size(fitted),
         frame=list(Region.parse(settings.region) if settings.region else fitted),
         origin={
+            "generated": records.generated,
             "key": counts_key(settings),
             "every_period": settings.paper,
             "source": source,

@@ -23,6 +23,7 @@ from clustering.core.reading.tables import is_frame, open_table
 
 Sources = str | Path | Iterable[str | Path] | pl.DataFrame | pl.LazyFrame | Any  # Any: a pandas frame
 # Raise it when a file would be read differently, so that stored counts are made again.
+GENERATED_COLUMN = "tagstudy_generated"  # marks records that a program made
 READING_VERSION = 1
 SURVEYED_BYTES = 32 * limits.MB
 Item = TypeVar("Item")
@@ -42,6 +43,7 @@ class Records:
         self._open()
         self.files = [reader.name for reader in self._readers]
         self.columns = self._readers[0].table.columns
+        self.generated = any(GENERATED_COLUMN in reader.table.columns for reader in self._readers)
 
     def _open(self) -> None:
         sizes = [source.size if isinstance(source, Source) else 1 for source in self._sources]
