@@ -1,10 +1,11 @@
 """The pages that belong to neither app."""
 
-from clustering.models import Dataset, Run
 from django.core.cache import cache
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
+from clustering.models import Dataset, Run
 from evaluation.models import Study
 from tagstudy.accounts.access import any_account, public, user_of
 from tagstudy.operations.health import examine
@@ -18,7 +19,7 @@ def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     if not user.is_researcher:
         return redirect("judging:home")
-    recent = {
+    recent: dict[str, QuerySet] = {
         "datasets": Dataset.objects.visible_to(user),
         "runs": Run.objects.visible_to(user).select_related("dataset"),
         "studies": Study.objects.visible_to(user),

@@ -33,10 +33,11 @@ class Clustering:
 
     def __init__(self, tables: dict[str, pl.DataFrame], summary: dict[str, Any], counts: Counts) -> None:
         self.tags, self.clusters = tables["tags"], tables["clusters"]
-        self.cluster_choice, self.tag_choice = tables.get("cluster_choice"), tables.get("tag_choice")
+        self.cluster_choice: pl.DataFrame | None = tables.get("cluster_choice")
+        self.tag_choice: pl.DataFrame | None = tables.get("tag_choice")
         self.summary = summary
-        self.settings = RunSettings.model_validate(summary["settings"])
-        self.counts = counts.top(self.tags.height)
+        self.settings: RunSettings = RunSettings.model_validate(summary["settings"])
+        self.counts: Counts = counts.top(self.tags.height)
         self.methods: list[str] = list(summary["clusters"])
 
     @classmethod
