@@ -38,7 +38,7 @@ def _over_time(users: sparse.csr_array, weights: np.ndarray, tag_users: np.ndarr
     same_draw = row_sums(users, weighted.data * weights[users.indices])
     moments = _chance(row_sums(users, weighted.data), row_sums(users, squares(weighted)), same_draw, tag_users, form)
     used = np.count_nonzero(weights)
-    return moments * used / len(weights) if is_scaled(used, len(weights), form) else moments
+    return moments * used / len(weights) if is_scaled(int(used), len(weights), form) else moments
 
 
 def is_scaled(used: int, bins: int, form: str) -> bool:
