@@ -13,6 +13,7 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.txt --editable .
 	@# A test oracle. The part that the tests use needs none of its heavy dependencies.
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps crowd-kit==1.4.2
+	$(BIN)/python -m compileall -q tagstudy clustering evaluation
 	touch $@
 
 demo: install

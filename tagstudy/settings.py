@@ -52,7 +52,7 @@ MIDDLEWARE = [
     *(["tagstudy.web.middleware.forwarded_address"] if BEHIND_PROXY else []),
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "tagstudy.web.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -65,17 +65,6 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "tagstudy.urls"
 WSGI_APPLICATION = "tagstudy.wsgi.application"
-
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "img-src": ["'self'", "data:"],
-        "object-src": ["'none'"],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-    }
-}
 
 # The wheel carries the templates inside the package; a checkout has them beside it.
 _templates = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"
@@ -106,10 +95,11 @@ if not os.environ.get("DATABASE_URL"):
     _database["NAME"] = str(HOME / "tagstudy.sqlite3")
 if _database["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE makes writers queue rather than fail; FULL makes an acknowledged vote outlive a power cut.
+    # A checkpoint holds up one judge, and at SQLite's default size it would come every few dozen batches.
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=8000",
     }
 else:
     _database["OPTIONS"] = {"connect_timeout": 10, **_database.get("OPTIONS", {})}

@@ -25,4 +25,5 @@ application = get_wsgi_application()
 for module in MODULES:
     import_module(module)
 gc.freeze()
+gc.set_threshold(20_000)  # a request's short-lived objects then go by reference count alone
 gc.enable()

@@ -10,7 +10,7 @@ from evaluation.judging.forming import form_batch
 from evaluation.judging.leases import batch_in_hand, expire_leases, lease_end, renew_lease, return_batch
 from evaluation.judging.locking import changing_judge, writing
 from evaluation.judging.places import Answer, emptiest_items, load_places, shift_places, store_answers, store_places
-from evaluation.judging.rows import change
+from evaluation.judging.rows import change, insert
 from evaluation.judging.stopping import QUICK_FIT, label, refit
 from evaluation.judging.votes import COUNTED, seat
 from evaluation.models import Assignment, Judge, Study
@@ -129,7 +129,7 @@ def _lease_batch(judge: Judge, rng: Random | None) -> Assignment | None:
     if batch is None:
         return None
     shift_places(judge.arm, batch.votes, +1)
-    return Assignment.objects.create(
+    assignment = Assignment(
         study=judge.study,
         judge=judge,
         number=judge.batches_sent + 1,
@@ -139,6 +139,7 @@ def _lease_batch(judge: Judge, rng: Random | None) -> Assignment | None:
         held=batch.votes,
         expires_at=lease_end(judge.study),
     )
+    return insert(assignment)
 
 
 def _store_batch(assignment: Assignment, answers: dict[str, str], seconds: float | None) -> None:

@@ -6,11 +6,21 @@ from django.db.models import QuerySet
 
 from clustering.core.errors import InputError
 from evaluation.judging.locking import changing_study
-from evaluation.judging.rows import change
+from evaluation.judging.rows import change, fetch_one
 from evaluation.models import Entrance, Study
 
 MOST_LINKS_AT_ONCE = 10_000
 LONGEST_LABEL = 200
+
+
+def entrance_of(key: str) -> Entrance | None:
+    """With its study."""
+    source = 'evaluation_entrance JOIN evaluation_study ON evaluation_study.id = study_id WHERE "key" = %s'
+    found = fetch_one((Entrance, Study), source, [key])
+    if found is None:
+        return None
+    entrance, entrance.study = found
+    return entrance
 
 
 def public_link(study: Study) -> Entrance:

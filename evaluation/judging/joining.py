@@ -12,7 +12,7 @@ from clustering.core.errors import InputError
 from evaluation.judging.leases import expire_leases
 from evaluation.judging.locking import changing_study
 from evaluation.judging.places import has_open_item
-from evaluation.judging.rows import change
+from evaluation.judging.rows import change, fetch_one, insert
 from evaluation.models import Entrance, Judge, Study
 from evaluation.models.people import new_key
 
@@ -30,16 +30,16 @@ class TooManyJoins(InputError):
 
 def known_judge(entrance: Entrance, *, external_id: str = "", user: Any = None, key: str = "") -> Judge | None:
     """The judge that this person is already. A service's id or a personal link outranks an account or a cookie."""
-    judges = Judge.objects.filter(study=entrance.study_id)
     if entrance.personal:
         return Judge.objects.filter(entrance=entrance).first()
     if external_id:
         # The second condition is that of the unique index, which SQLite uses only when it is spelt out.
-        return judges.filter(Q(issuer=entrance.issuer, external_id=external_id), ~Q(external_id="")).first()
-    by_account = judges.filter(user=user).first() if user else None
+        same = Q(study=entrance.study_id, issuer=entrance.issuer, external_id=external_id)
+        return Judge.objects.filter(same, ~Q(external_id="")).first()
+    by_account = Judge.objects.filter(study=entrance.study_id, user=user).first() if user else None
     if by_account or not key:
         return by_account
-    by_key = Judge.objects.filter(key=key).first()
+    by_key = _by_key(key)
     shared_browser = by_key is not None and user is not None and by_key.user_id is not None
     return by_key if by_key and by_key.study_id == entrance.study_id and not shared_browser else None
 
@@ -84,10 +84,10 @@ def join(
         address_hash = salted_hmac(f"join {study.pk}", address).hexdigest()[:16] if address else ""
         if address and _recent_joins(address_hash) >= study.protocol.joins_per_minute:
             raise TooManyJoins("Too many people have joined from your network just now. Try again in a minute.")
-        return Judge.objects.create(
+        judge = Judge(
             study=study,
             entrance=entrance,
-            key=key if key and not Judge.objects.filter(key=key).exists() else new_key(),
+            key=key if key and not _by_key(key) else new_key(),
             arm=_draw_arm(study, arms, rng or SystemRandom()),
             issuer=entrance.issuer,
             external_id=external_id,
@@ -97,6 +97,7 @@ def join(
             consent_version=study.protocol.consent_version,
             confirmed=not provisional,
         )
+        return insert(judge)
 
 
 def note_visit(judge: Judge, context: dict[str, Any], *, provisional: bool, user: Any = None) -> None:
@@ -111,6 +112,11 @@ def note_visit(judge: Judge, context: dict[str, Any], *, provisional: bool, user
 
 def forget_addresses() -> None:
     Judge.objects.filter(address_hash__gt="", joined_at__lt=timezone.now() - JOIN_WINDOW).update(address_hash="")
+
+
+def _by_key(key: str) -> Judge | None:
+    found = fetch_one((Judge,), 'evaluation_judge WHERE "key" = %s', [key])
+    return found[0] if found else None
 
 
 def _unclaimed(study: Study, user: Any) -> Any:

@@ -39,11 +39,16 @@ def render_item(
 
 
 def render_evidence(question: str, tags: Sequence[str], picture_url: str = "") -> SafeString:
-    html = '<ul class="tags">' + "\n".join([f"<li><bdi>{escape(tag)}</bdi></li>" for tag in tags]) + "</ul>"
+    html = _tag_list(tuple(tags))
     if picture_url:
         url = escape(picture_url)
         html += f'<a class="picture" href="{url}" target="_blank"><img src="{url}" alt="{PICTURE_TEXTS[question]}"></a>'
     return SafeString(html)
+
+
+@lru_cache(maxsize=4096)
+def _tag_list(tags: tuple[str, ...]) -> str:
+    return '<ul class="tags">' + "\n".join([f"<li><bdi>{escape(tag)}</bdi></li>" for tag in tags]) + "</ul>"
 
 
 @lru_cache(maxsize=64)

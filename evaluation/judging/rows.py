@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
+
+Row = TypeVar("Row", bound=Model)
 
 
 def fetch_one(models: tuple[type[Model], ...], source: str, parameters: Sequence[Any]) -> list[Any] | None:
@@ -26,6 +28,19 @@ def fetch_one(models: tuple[type[Model], ...], source: str, parameters: Sequence
             values.append(value)
         objects.append(model.from_db(DEFAULT_DB_ALIAS, (), values))
     return objects
+
+
+def insert(row: Row) -> Row:
+    """Store a new row, and give the object its id."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    fields = [field for field in row._meta.concrete_fields if not field.primary_key]
+    columns, marks = ", ".join([f'"{field.column}"' for field in fields]), ", ".join(["%s"] * len(fields))
+    stored = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {row._meta.db_table} ({columns}) VALUES ({marks}) RETURNING id", stored)
+        ((row.pk,),) = cursor.fetchall()
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
 
 
 def change(row: Any, **values: Any) -> None:

@@ -54,7 +54,8 @@ def workers(*, concurrency: int, beat: bool) -> list[Child]:
 def _web_server(listener: socket.socket, processes: int) -> Child:
     command = [
         *(sys.executable, "-P", "-m", "gunicorn", "tagstudy.wsgi", f"--bind=fd://{listener.fileno()}"),
-        *(f"--workers={processes}", "--worker-class=gthread", f"--threads={WEB_THREADS}", "--preload"),
+        *(f"--workers={processes}", f"--threads={WEB_THREADS}", "--preload"),
+        "--worker-class=tagstudy.operations.web_worker.Worker",
         *("--graceful-timeout=3", "--timeout=120", "--log-level=warning", "--no-control-socket"),
     ]
     return Child(command, signal.SIGTERM, pass_fds=(listener.fileno(),))

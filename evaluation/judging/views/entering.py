@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from clustering.core.errors import InputError
-from evaluation.judging.entrances import open_to_accounts_now
+from evaluation.judging.entrances import entrance_of, open_to_accounts_now
 from evaluation.judging.joining import NoWork, TooManyJoins, join, known_judge, note_visit, open_arms
 from evaluation.judging.tokens import sign, token_of, unsign, work_path
 from evaluation.judging.views.visit import judges_page, page, see_other, unknown_link
@@ -37,7 +37,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @judges_page("GET", "POST")
 def enter(request: HttpRequest, key: str) -> HttpResponse:
-    entrance = Entrance.objects.select_related("study").filter(key=key).first()
+    entrance = entrance_of(key)
     if entrance is None:
         return unknown_link()
     recruiter = entrance.way_in

@@ -17,6 +17,7 @@ from evaluation.models import Judge, Study
 from evaluation.protocol import CHOICES
 from evaluation.recruiters import Recruiter
 from tagstudy.accounts.access import public
+from tagstudy.web.middleware import allow_hosts
 
 logger = logging.getLogger(__name__)
 
@@ -105,11 +106,8 @@ def _again(request: HttpRequest) -> HttpResponse:
     return page("again", None, hosts, 503, **context)
 
 
-def _for_judges(response: Any, hosts: Sequence[str]) -> HttpResponse:
+def _for_judges(response: HttpResponse, hosts: Sequence[str]) -> HttpResponse:
     response["Cache-Control"] = "no-store"
     response["X-Robots-Tag"] = "noindex"
-    if hosts:
-        # What django-csp's and Django's decorators set; here the hosts are known only once the view has run.
-        response._csp_replace = {"frame-ancestors": list(hosts), "form-action": ["'self'", *hosts]}
-        response.xframe_options_exempt = True
+    allow_hosts(response, hosts)
     return response

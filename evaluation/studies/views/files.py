@@ -2,7 +2,6 @@
 
 from mimetypes import guess_type
 
-from csp.decorators import csp_update
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,15 +15,18 @@ from evaluation.studies.views.analysis import Asked
 from tagstudy.accounts.access import viewable
 from tagstudy.web.downloads import attachment
 
+# matplotlib styles its SVG inline.
+SVG_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
+
 
 @require_safe
-@csp_update({"style-src": ["'unsafe-inline'"]})  # type: ignore[arg-type]
 def figure(request: HttpRequest, pk: int, name: str) -> HttpResponse:
-    """For a page to show. matplotlib styles its SVG inline."""
+    """For a page to show."""
     study = viewable(request, Study, pk)
     if name not in FIGURES:
         raise Http404
-    return HttpResponse(Asked.of(request, study).evaluation.figure_bytes(name, "svg"), content_type="image/svg+xml")
+    svg = Asked.of(request, study).evaluation.figure_bytes(name, "svg")
+    return HttpResponse(svg, content_type="image/svg+xml", headers={"Content-Security-Policy": SVG_POLICY})
 
 
 @require_safe
