@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,6 +57,8 @@ def serving() -> Iterator[int]:
         try:
             assert server.stdout
             port = int(re.findall(r"http://127.0.0.1:(\d+)", server.stdout.readline())[0])
+            while Visitor(port, "").request("/health/")[0] != 200:  # until the worker has started too
+                time.sleep(0.5)
             for _ in range(20):  # as the Turkle script warms its server up
                 Visitor(port, "").request("/accounts/sign-in/")
             yield port
@@ -84,12 +87,12 @@ def measure(port: int, study: Any, judges: int, seconds: int) -> Figures:
 
 
 def print_row(scene: str, judges: int, ours: Figures, turkle: Figures | None) -> None:
-    speed, time = ours["completed_per_s"], ours["request_p95_ms"]
-    cells = [scene, str(judges), f"{speed:.0f}", f"{time:.0f}", " / ".join(str(ours[fault]) for fault in FAULTS)]
+    speed, slow = ours["completed_per_s"], ours["request_p95_ms"]
+    cells = [scene, str(judges), f"{speed:.0f}", f"{slow:.0f}", " / ".join(str(ours[fault]) for fault in FAULTS)]
     if turkle:
         their_speed, their_time = turkle["completed_per_s"], turkle["request_p95_ms"]
         cells += [f"{their_speed:.0f}", f"{their_time:.0f}", " / ".join(str(turkle[fault]) for fault in FAULTS)]
-        cells += [f"{speed / their_speed:.1f}x", f"{time / their_time:.2f}"]
+        cells += [f"{speed / their_speed:.1f}x", f"{slow / their_time:.2f}"]
     print("| " + " | ".join(cells + [""] * (10 - len(cells))) + " |", flush=True)
 
 
@@ -108,7 +111,8 @@ def compare(options: argparse.Namespace, folder: Path, port: int) -> None:
         ours = measure(port, scenes.launch(folder, items_for(judges)), judges, options.seconds)
         print_row("new", judges, ours, measure_turkle(options, judges) if options.turkle_python else None)
     if options.stored:
-        study = scenes.launch(folder, options.stored // scenes.PANEL + sum(map(items_for, options.judges)))
+        open_items = sum(map(items_for, options.judges))
+        study = scenes.launch(folder, options.stored // scenes.PANEL + open_items, questions=2)
         scenes.store_past_votes(study, options.stored)
         for judges in options.judges:
             print_row(

@@ -26,11 +26,11 @@ VOTES_PER_PAST_JUDGE = 400
 QUEUED_RUNS = 20
 
 
-def launch(folder: Path, items: int) -> Study:
+def launch(folder: Path, items: int, questions: int = 1) -> Study:
     """A study of the paper's protocol, made by the command that a researcher would use."""
-    number = pl.int_range(items * TAGS)
+    number = pl.int_range(items // questions * TAGS)
     clusters = pl.select(
-        method=pl.lit("geo"),
+        method=pl.lit("geo" if questions == 1 else "motion"),  # motion clusters get both
         cluster=number // TAGS,
         second_moment=0.5,
         rank=number % TAGS + 1,
