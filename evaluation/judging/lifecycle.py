@@ -118,13 +118,15 @@ def _check_items(study: Study) -> None:
 
 
 def _serving_order(study: Study, rng: Random) -> list[tuple[int, str]]:
-    """(item, question), with each method's items shuffled and spread evenly, so that any stretch mixes the methods."""
+    """(item, question), with each method's items spread evenly, so that any stretch mixes the methods.
+
+    Items got their ids in random order. Keeping to it puts a batch's votes on a few pages of each index.
+    """
     groups = defaultdict(list)
     items = study.items.filter(kind=Item.Kind.REAL).order_by("pk")
     for item_id, question, method in items.values_list("pk", "question", "cluster__method"):
         groups[question, method].append(item_id)
     spread = []
     for (question, _), item_ids in groups.items():
-        rng.shuffle(item_ids)
         spread += [(question, (n + rng.random()) / len(item_ids), item_id) for n, item_id in enumerate(item_ids)]
     return [(item_id, question) for question, _, item_id in sorted(spread)]

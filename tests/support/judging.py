@@ -53,6 +53,7 @@ def make_draft(clusters=4, *, tags=None, **settings):
             for kind, count in extras.items()
             for n in range(count)
         ]
+    Random(0).shuffle(items)  # as build_items does
     Item.objects.bulk_create(items)
     return study
 

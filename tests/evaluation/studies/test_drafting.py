@@ -174,3 +174,10 @@ def test_a_draft_with_a_budget_is_kept():
     with pytest.raises(InputError, match="budget"):
         drafting.delete_draft(study)
     assert Study.objects.get().items.count() == 6
+
+
+def test_items_are_not_served_in_the_order_of_their_clusters(db):
+    study = text_draft(count=40)
+    launch(study)
+    served = [int(name) for name in study.panels.order_by("pk").values_list("item__cluster__name", flat=True)]
+    assert served != sorted(served) == list(range(1, 41))
