@@ -24,7 +24,7 @@ def key(name: str) -> str:
 def as_text(cells: pl.Series) -> pl.Series:
     """Trimmed text, null where empty. Whole numbers have no decimal point, as if they had never been floats."""
     if cells.dtype == pl.List:
-        cells = cells.list.join(", ")
+        cells = cells.cast(pl.List(pl.String)).list.join(", ")
     elif cells.dtype == pl.Binary:
         cells = cells.bin.encode("hex")
     elif cells.dtype.is_float():

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from clustering.core.reading import limits
@@ -49,15 +50,17 @@ class Json(Table):
         self._types = {name: _leaf_type(examples[path]) for name, path in self._paths.items()}
 
     def sample(self) -> pl.DataFrame:
-        return self._parse(b"\n".join(self._first_lines()) + b"\n", self.columns, {}, 1, 0).rows
+        lines = self._first_lines()
+        return self._parse(b"\n".join(lines) + b"\n", len(lines), self.columns, {}, 1, 0).rows
 
     def chunks(
         self, columns: Sequence[str], numbers: Mapping[str, pl.DataType] = {}, optional: Collection[str] = ()
     ) -> Iterator[Chunk]:
         line = 1
         for block, progress in self._blocks(text.BLOCK_BYTES):
-            yield self._parse(block, columns, numbers, line, progress)
-            line += block.count(b"\n")
+            count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # far quicker than bytes.count
+            yield self._parse(block, count, columns, numbers, line, progress)
+            line += count
 
     def release(self) -> None:
         self._held = None
@@ -86,7 +89,13 @@ class Json(Table):
             yield b"\n".join([*records[start : start + step], b""]), min((start + step) / len(records), 1)
 
     def _parse(
-        self, block: bytes, columns: Sequence[str], numbers: Mapping[str, pl.DataType], line: int, progress: float
+        self,
+        block: bytes,
+        count: int,
+        columns: Sequence[str],
+        numbers: Mapping[str, pl.DataType],
+        line: int,
+        progress: float,
     ) -> Chunk:
         # Asked for as text, a value of any type comes through; that is slower for numbers.
         types = {n: pl.String() if self._types[n].is_float() and n not in numbers else self._types[n] for n in columns}
@@ -95,7 +104,7 @@ class Json(Table):
             rows = rows.select(_cells(self._paths[name], types[name]).alias(name) for name in columns)
         except (pl.exceptions.PolarsError, ValueError):
             return self._parse_each(block, columns, line, progress)
-        if rows.height == block.count(b"\n"):
+        if rows.height == count:
             return Chunk(rows.with_row_index(LINE, line), progress)
         lines = pl.read_lines(block).to_series().str.contains(r"\S").arg_true() + line
         if len(lines) != rows.height:
@@ -224,6 +233,8 @@ def _leaf_type(values: list[Any]) -> pl.DataType:
     kinds = set(map(type, values))
     if kinds == {list}:
         items = [item for value in values for item in value]
+        if items and all(type(item) is float for item in items):  # a point, which is slow to read by way of text
+            return pl.List(pl.Float64())
         return pl.List(_item_type(items[0])) if items else pl.String()
     return pl.Float64() if kinds in ({float}, {int, float}) else pl.String()
 
