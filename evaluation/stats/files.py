@@ -37,6 +37,7 @@ METHODS = {key(name): name for name in ("cooccurrence", "mutual_information")}
 UNNAMED_METHOD = "clusters"
 WEIGHTS = ("weight", "probability", "prob", "beta")
 ROW_NUMBERS = r"column\d+|unnamed\d+|index|x|x1"
+NO_CLUSTER = r"(?i)n/?a|nan|null|-?inf(inity)?|#n/a|#[a-z0-9/]+[!?]"
 CLUSTER = ["method", "cluster"]
 
 
@@ -47,7 +48,7 @@ def read_judgments(source: Any, options: TableOptions | None = None, *, may_be_e
         choices = _words(rows["choice"])
         refuse(rows, ~choices.is_in(CHOICES), "the choice is {choice}. Write specific, general or none.")
         votes = [_without_slips(rows, "arm"), _without_slips(rows, "question"), _methods(rows["method"])]
-        votes += [_names(rows["cluster"]), _names(rows["judge"]), choices]
+        votes += [_cluster_names(rows), _names(rows["judge"]), choices]
         return pl.DataFrame(votes + ([_numbers(rows, "seconds")] if "seconds" in rows.columns else []))
 
 
@@ -60,7 +61,7 @@ def read_clusters(source: Any, options: TableOptions | None = None) -> pl.DataFr
         rows = rows.with_columns(pl.lit(absent[name], pl.String).alias(name) for name in absent if name not in rows)
         others = [name for name in rows.columns if name not in (LINE, *CLUSTER_NAMES) and _is_statistic(rows[name])]
         numbers = [_numbers(rows, name) for name in ("second_moment", "rank", *others)]
-        rows = rows.with_columns(_methods(rows["method"]), _names(rows["cluster"]), _tidy(rows["tag"]), *numbers)
+        rows = rows.with_columns(_methods(rows["method"]), _cluster_names(rows), _tidy(rows["tag"]), *numbers)
         refuse(
             rows,
             rows.select(
@@ -112,7 +113,7 @@ def _ranked(rows: pl.DataFrame, weight: str | None) -> pl.DataFrame:
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    return cells.str.replace_all(INVISIBLE, "").str.replace_all(r"\s+", " ").str.strip_chars()
+    return cells.str.replace_all(INVISIBLE, "").str.replace_all(r"\s+", " ").str.strip_chars().str.normalize("NFC")
 
 
 def _words(cells: pl.Series) -> pl.Series:
@@ -138,9 +139,19 @@ def _methods(cells: pl.Series) -> pl.Series:
 
 
 def _names(cells: pl.Series) -> pl.Series:
-    """A spreadsheet or pandas may have turned 12 into 12.0."""
-    distinct = _tidy(cells.unique(maintain_order=True)).str.normalize("NFC")
+    """A spreadsheet or pandas may have turned 12 into 12.0, and an East Asian keyboard into wide digits."""
+    distinct = _tidy(cells.unique(maintain_order=True)).str.normalize("NFKC")
     return _each_distinct(cells, distinct.str.replace(r"^([0-9]+)[.,]0$", "${1}"))
+
+
+def _cluster_names(rows: pl.DataFrame) -> pl.Series:
+    """A placeholder would make a cluster of its own, and take a vote or a tag from the real one."""
+    names = _names(rows["cluster"])
+    placeholders = [name for name in names.unique() if re.fullmatch(NO_CLUSTER, name)]
+    refuse(
+        rows, names.is_in(placeholders), "the cluster is {cluster}, which names none. Fill it in, or remove the row."
+    )
+    return names
 
 
 def _each_distinct(cells: pl.Series, respelled: pl.Series) -> pl.Series:

@@ -12,7 +12,7 @@ def allow_hosts(response: HttpResponse, hosts: Sequence[str]) -> None:
         "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
         f"form-action {targets}; frame-ancestors {ancestors}"
     )
-    response.xframe_options_exempt = bool(hosts)  # type: ignore[attr-defined]
+    response.xframe_options_exempt = bool(hosts)
 
 
 def content_security_policy(get_response: Handler) -> Handler:

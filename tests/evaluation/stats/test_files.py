@@ -111,3 +111,18 @@ def test_a_row_for_each_cluster(tmp_path):
 def test_doubtful_clusters_are_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read_clusters(write(tmp_path, content))
+
+
+def test_wide_digits_and_split_accents_read_as_their_usual_forms():
+    vote = {"arm": "text", "question": "geo", "method": "geo", "judge": "j", "choice": "none"}
+    votes = pl.DataFrame([vote | {"cluster": name} for name in ("12", "\uff11\uff12")])
+    assert read_judgments(votes)["cluster"].to_list() == ["12", "12"]
+    members = pl.DataFrame({"cluster": "1", "tag": ["rho\u0302ne", "rh\u00f4ne"]})
+    assert read_clusters(members)["tag"].to_list() == ["rh\u00f4ne"]
+
+
+@pytest.mark.parametrize("placeholder", ["NaN", "n/a", "#DIV/0!", "#N/A"])
+def test_a_placeholder_is_no_cluster(tmp_path, placeholder):
+    (tmp_path / "votes.csv").write_text(VOTES.replace(",12,", f",{placeholder},"))
+    with pytest.raises(InputError, match=r"line 3: the cluster is .* names none"):
+        read_judgments(tmp_path / "votes.csv")
