@@ -1,5 +1,6 @@
 """Real PostgreSQL, Redis and S3 servers on loopback, each of which a test can stop and start again."""
 
+import atexit
 import contextlib
 import os
 import shutil
@@ -14,10 +15,31 @@ from pathlib import Path
 import psutil
 import pytest
 
+# Below the ports that Linux and macOS give to outgoing connections: one could take a server's port before it listens.
+PORTS = range(20_000, 32_000)
+_claims = []
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays this process's to use, also while its server is down."""
+    for port in PORTS:
+        # Holding the UDP port of the same number tells other test processes to pass it by.
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            claim.close()
+        else:
+            _claims.append(claim)
+            return port
+    raise AssertionError("no port is free")
+
+
+@atexit.register
+def _release_ports():
+    for claim in _claims:
+        claim.close()
 
 
 def wait_until(condition, what, seconds=90):
