@@ -10,6 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 
+from evaluation.judging.rows import fetch
 from evaluation.models import Event, Judge, Study
 from tagstudy.accounts import audit
 
@@ -44,13 +45,12 @@ def writing() -> Iterator[None]:
 def changing_study(study: Study) -> Iterator[None]:
     """A transaction that holds the study's row, and so all its places. Brings `state` and `revision` up to date."""
     with writing():
-        with connection.cursor() as cursor:
-            cursor.execute("UPDATE evaluation_study SET revision = revision + 1 WHERE id = %s", [study.pk])
-            cursor.execute("SELECT state, revision FROM evaluation_study WHERE id = %s", [study.pk])
-            row = cursor.fetchone()
-        if row is None:
+        rows = fetch(
+            "UPDATE evaluation_study SET revision = revision + 1 WHERE id = %s RETURNING state, revision", [study.pk]
+        )
+        if not rows:
             raise Study.DoesNotExist
-        study.state, study.revision = row
+        study.state, study.revision = rows[0]
         yield
 
 
@@ -58,13 +58,11 @@ def changing_study(study: Study) -> Iterator[None]:
 def changing_judge(judge: Judge) -> Iterator[None]:
     """As `changing_study`, and brings up to date what decides whether the judge may work and their votes count."""
     with changing_study(judge.study):
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT confirmed, released, dropped_out, left_out, erased, batches_sent, items_sent, seconds_worked"
-                " FROM evaluation_judge WHERE id = %s",
-                [judge.pk],
-            )
-            *flags, judge.batches_sent, judge.items_sent, judge.seconds_worked = cursor.fetchone()
+        *flags, judge.batches_sent, judge.items_sent, judge.seconds_worked = fetch(
+            "SELECT confirmed, released, dropped_out, left_out, erased, batches_sent, items_sent, seconds_worked"
+            " FROM evaluation_judge WHERE id = %s",
+            [judge.pk],
+        )[0]
         judge.confirmed, judge.released, judge.dropped_out, judge.left_out, judge.erased = map(bool, flags)
         yield
 

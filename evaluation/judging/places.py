@@ -6,11 +6,13 @@ database takes to run them.
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db import connection
 from django.utils import timezone
 
+from evaluation.judging.rows import execute, fetch
 from evaluation.models import Judge
 from evaluation.stats.labels import YES_CHOICES
 
@@ -55,11 +57,9 @@ class Answer(NamedTuple):
 def select_by_ids(sql: str, parameters: Sequence[Any], ids: Collection[int]) -> list[tuple]:
     """Run a query whose last condition is `IN ({ids})`, a piece of the list at a time."""
     ordered, rows = list(ids), []
-    with connection.cursor() as cursor:
-        for start in range(0, len(ordered), IDS_PER_QUERY):
-            piece = ordered[start : start + IDS_PER_QUERY]
-            cursor.execute(sql.format(ids=", ".join(["%s"] * len(piece))), [*parameters, *piece])
-            rows += cursor.fetchall()
+    for start in range(0, len(ordered), IDS_PER_QUERY):
+        piece = ordered[start : start + IDS_PER_QUERY]
+        rows += fetch(sql.format(ids=_marks(len(piece))), [*parameters, *piece])
     return rows
 
 
@@ -84,12 +84,10 @@ def store_places(places: Iterable[Places]) -> None:
 def shift_places(arm: str, item_ids: Collection[int], by: int) -> None:
     """Take (+1) or give back (-1) one place on each item. The table's constraint refuses one too many."""
     if item_ids:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "UPDATE evaluation_panel SET taken = taken + %s"
-                f" WHERE arm = %s AND item_id IN ({', '.join(['%s'] * len(item_ids))})",
-                [by, arm, *item_ids],
-            )
+        execute(
+            f"UPDATE evaluation_panel SET taken = taken + %s WHERE arm = %s AND item_id IN ({_marks(len(item_ids))})",
+            [by, arm, *item_ids],
+        )
 
 
 def emptiest_items(judge: Judge, question: str, limit: int) -> list[tuple[int, int]]:
@@ -98,26 +96,23 @@ def emptiest_items(judge: Judge, question: str, limit: int) -> list[tuple[int, i
     Filling evenly keeps few leases on an item when it stops, and leaves a study that closes early with even panels.
     The conditions repeat those of the `open_panels` index, so that only its head is read.
     """
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT item_id, taken FROM evaluation_panel AS panel"
-            " WHERE study_id = %s AND arm = %s AND question = %s AND relevant IS NULL AND taken < size"
-            " AND NOT EXISTS (SELECT 1 FROM evaluation_judgment AS vote"
-            "  WHERE vote.judge_id = %s AND vote.item_id = panel.item_id AND vote.showing = 0 LIMIT 1 OFFSET 0)"
-            " ORDER BY taken, id LIMIT %s",  # OFFSET stops PostgreSQL from reading all the judge's votes for a join
-            [judge.study_id, judge.arm, question, judge.pk, limit],
-        )
-        return cursor.fetchall()
+    return fetch(
+        "SELECT item_id, taken FROM evaluation_panel AS panel"
+        " WHERE study_id = %s AND arm = %s AND question = %s AND relevant IS NULL AND taken < size"
+        " AND NOT EXISTS (SELECT 1 FROM evaluation_judgment AS vote"
+        "  WHERE vote.judge_id = %s AND vote.item_id = panel.item_id AND vote.showing = 0 LIMIT 1 OFFSET 0)"
+        " ORDER BY taken, id LIMIT %s",  # OFFSET stops PostgreSQL from reading all the judge's votes for a join
+        [judge.study_id, judge.arm, question, judge.pk, limit],
+    )
 
 
 def has_open_item(study_id: int, arm: str) -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT 1 FROM evaluation_panel WHERE study_id = %s AND arm = %s AND relevant IS NULL AND taken < size"
-            " ORDER BY question, taken, id LIMIT 1",
-            [study_id, arm],
-        )
-        return cursor.fetchone() is not None
+    first = fetch(
+        "SELECT 1 FROM evaluation_panel WHERE study_id = %s AND arm = %s AND relevant IS NULL AND taken < size"
+        " ORDER BY question, taken, id LIMIT 1",
+        [study_id, arm],
+    )
+    return bool(first)
 
 
 def store_answers(judge: Judge, assignment_id: int | None, answers: Iterable[Answer]) -> None:
@@ -131,8 +126,10 @@ def store_answers(judge: Judge, assignment_id: int | None, answers: Iterable[Ans
 
 def _execute_with_rows(sql: str, rows: Sequence[tuple]) -> None:
     """One statement for many rows. `executemany` would give other threads a turn after each, while we hold the lock."""
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), ROWS_PER_STATEMENT):
-            piece = rows[start : start + ROWS_PER_STATEMENT]
-            marks = f"({', '.join(['%s'] * len(piece[0]))})"
-            cursor.execute(sql.format(rows=", ".join([marks] * len(piece))), [value for row in piece for value in row])
+    for start in range(0, len(rows), ROWS_PER_STATEMENT):
+        piece = rows[start : start + ROWS_PER_STATEMENT]
+        execute(sql.format(rows=", ".join([f"({_marks(len(piece[0]))})"] * len(piece))), [*chain.from_iterable(piece)])
+
+
+def _marks(count: int) -> str:
+    return ", ".join(["%s"] * count)

@@ -1,13 +1,12 @@
 """One item as a judge sees it. It is given tags and a position only, so it has nothing else to give away."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
 
-from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from evaluation.judging.outlines import Outline, slot
 from evaluation.protocol import CHOICES, Protocol
 
 PICTURE_TEXTS = {
@@ -16,44 +15,39 @@ PICTURE_TEXTS = {
 }
 
 
-def render_item(
-    protocol: Protocol,
-    question: str,
-    tags: Sequence[str],
-    position: int,
-    *,
-    picture_url: str = "",
-    chosen: str = "",
-    missing: bool = False,
-) -> SafeString:
-    """The question, the tags, any picture, and a radio group named `answer-POSITION`."""
-    wording = protocol.wording(question)
-    return SafeString(
-        _outline(wording.question, *wording.choices.values()).format(
-            position=position,
-            evidence=render_evidence(question, tags, picture_url),
-            missing=" missing" if missing else "",
-            **{choice: " checked" if choice == chosen else "" for choice in CHOICES},
-        )
-    )
+class Question:
+    """How a study asks one of its questions."""
+
+    def __init__(self, protocol: Protocol, name: str) -> None:
+        wording = protocol.wording(name)
+        choices = [(choice, text, slot(choice)) for choice, text in wording.choices.items()]
+        slots = {each: slot(each) for each in ("position", "evidence", "missing")}
+        self._name = name
+        self._outline = Outline("judging/item.html", {"question": wording.question, "choices": choices, **slots})
+        self._unanswered = dict.fromkeys(CHOICES, "")
+
+    def render_item(
+        self, tags: Sequence[str], position: int, *, picture_url: str = "", chosen: str = "", missing: bool = False
+    ) -> SafeString:
+        """The question, the tags, any picture, and a radio group named `answer-POSITION`."""
+        html = {
+            **self._unanswered,
+            chosen: " checked",
+            "position": str(position),
+            "evidence": render_evidence(self._name, tags, picture_url),
+            "missing": " missing" if missing else "",
+        }
+        return SafeString(self._outline.fill(html))
+
+
+question_of = lru_cache(maxsize=64)(Question)
 
 
 def render_evidence(question: str, tags: Sequence[str], picture_url: str = "") -> SafeString:
-    html = _tag_list(tuple(tags))
+    together = "".join(tags)
+    shown = tags if escape(together) == together else map(escape, tags)  # few tags have anything to escape
+    html = '<ul class="tags"><li><bdi>' + "</bdi></li>\n<li><bdi>".join(shown) + "</bdi></li></ul>"
     if picture_url:
         url = escape(picture_url)
         html += f'<a class="picture" href="{url}" target="_blank"><img src="{url}" alt="{PICTURE_TEXTS[question]}"></a>'
     return SafeString(html)
-
-
-@lru_cache(maxsize=4096)
-def _tag_list(tags: tuple[str, ...]) -> str:
-    return '<ul class="tags">' + "\n".join([f"<li><bdi>{escape(tag)}</bdi></li>" for tag in tags]) + "</ul>"
-
-
-@lru_cache(maxsize=64)
-def _outline(question: str, *choices: str) -> str:
-    """The template as a format string. Rendering it for each item would take most of a request's time."""
-    question, *texts = (SafeString(escape(text).replace("[", "&#91;")) for text in (question, *choices))
-    html = render_to_string("judging/item.html", {"question": question, "choices": zip(CHOICES, texts, strict=True)})
-    return re.sub(r"\[\[(\w+)]]", r"{\1}", html.replace("{", "{{").replace("}", "}}"))

@@ -1,5 +1,6 @@
 """A study, and what it asks."""
 
+from copy import deepcopy
 from typing import Any
 
 from django.db import models
@@ -10,6 +11,9 @@ from django.utils import timezone
 from clustering.core.errors import InputError
 from evaluation.protocol import Protocol
 from tagstudy.accounts.models import Owned
+
+# Each study's settings as last stored and as parsed. Every request of every judge asks for them a dozen times.
+_protocols: dict[int | None, tuple[dict[str, Any], Protocol]] = {}
 
 
 def default_protocol() -> dict[str, Any]:
@@ -33,8 +37,6 @@ class Study(Owned):
     closed_at = models.DateTimeField(null=True, blank=True)
     revision = models.PositiveBigIntegerField(default=0, help_text="Rises with every transition: a key for caches.")
 
-    _parsed: tuple[dict[str, Any], Protocol] | None = None
-
     class Meta(Owned.Meta):
         verbose_name_plural = "studies"
 
@@ -51,10 +53,10 @@ class Study(Owned):
 
     @property
     def protocol(self) -> Protocol:
-        # A judge's request asks a dozen times.
-        if self._parsed is None or self._parsed[0] != self.protocol_json:
-            self._parsed = dict(self.protocol_json), Protocol.model_validate(self.protocol_json)
-        return self._parsed[1]
+        parsed = _protocols.get(self.pk)
+        if parsed is None or parsed[0] != self.protocol_json:
+            parsed = _protocols[self.pk] = deepcopy(self.protocol_json), Protocol.model_validate(self.protocol_json)
+        return parsed[1]
 
     @protocol.setter
     def protocol(self, protocol: Protocol) -> None:

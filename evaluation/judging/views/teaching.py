@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 
 from evaluation.judging.batches import Incomplete
 from evaluation.judging.practice import needs_practice, submit_practice, teaching_items
-from evaluation.judging.rendering import render_evidence, render_item
+from evaluation.judging.rendering import question_of, render_evidence
 from evaluation.judging.views.visit import Visit, by_token
 from evaluation.models import Item, Judgment
 
@@ -45,9 +45,7 @@ def practice(visit: Visit) -> HttpResponse:
         except Incomplete as refusal:
             missing = refusal.missing
     shown = [
-        render_item(
-            judge.study.protocol,
-            item.question,
+        question_of(judge.study.protocol, item.question).render_item(
             item.tags,
             position,
             picture_url=visit.picture_url(item.kind, position),

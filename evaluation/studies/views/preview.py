@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from clustering.core.figures import PICTURE_TYPE
 from evaluation.judging.practice import teaching_items
-from evaluation.judging.rendering import render_evidence, render_item
+from evaluation.judging.rendering import question_of, render_evidence
 from evaluation.models import Item, Study
 from evaluation.studies.origin import counts_of, origin_of
 from evaluation.studies.pictures import draw_picture, read_picture
@@ -45,7 +45,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     ]
     shown = {
         name: [
-            render_item(protocol, item.question, item.tags, n, picture_url=url(item)) for n, item in enumerate(items, 1)
+            question_of(protocol, item.question).render_item(item.tags, n, picture_url=url(item))
+            for n, item in enumerate(items, 1)
         ]
         for name, items in (("items", list(page)), ("practice", practice))
     }

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from evaluation.judging.batches import take_batch
-from evaluation.judging.rendering import render_item
+from evaluation.judging.rendering import question_of
 from evaluation.models import Study
 from evaluation.protocol import Protocol
 from evaluation.studies.drafting import create_study, launch
@@ -96,7 +96,7 @@ def test_the_preview_shows_each_arm_what_it_gets_after_launch(researcher_client,
     assert "/pictures/" not in text
     assert previewed == {read_picture(item.picture) for item in study.items.all()}
     for position, item in enumerate(study.items.order_by("pk"), 1):
-        assert render_item(study.protocol, "geo", item.tags, position) in text
+        assert question_of(study.protocol, "geo").render_item(item.tags, position) in text
 
 
 def test_the_planner_marks_the_studys_own_panel(researcher_client, researcher):
