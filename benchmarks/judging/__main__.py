@@ -20,7 +20,7 @@ from benchmarks.judging.crowd import Visitor, rush
 from tagstudy.cli.home import open_home
 
 SHARED = Path(__file__).resolve().parents[3] / "shared/bench"
-FASTEST_BATCHES_A_SECOND = 600  # studies are made large enough never to run out below this rate
+FASTEST_BATCHES_A_SECOND = 1000  # studies are made large enough never to run out below this rate
 FAULTS = ("refused", "errors", "lost", "overfilled")
 
 Figures = dict[str, Any]

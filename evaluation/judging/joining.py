@@ -4,7 +4,8 @@ from datetime import timedelta
 from random import Random, SystemRandom
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db import connection
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -12,7 +13,7 @@ from clustering.core.errors import InputError
 from evaluation.judging.leases import expire_leases
 from evaluation.judging.locking import changing_study
 from evaluation.judging.places import has_open_item
-from evaluation.judging.rows import change, fetch_one, insert
+from evaluation.judging.rows import change, fetch, fetch_one, insert
 from evaluation.models import Entrance, Judge, Study
 from evaluation.models.people import new_key
 
@@ -124,13 +125,15 @@ def _unclaimed(study: Study, user: Any) -> Any:
 
 
 def _recent_joins(address_hash: str) -> int:
-    return Judge.objects.filter(address_hash=address_hash, joined_at__gte=timezone.now() - JOIN_WINDOW).count()
+    since = connection.ops.adapt_datetimefield_value(timezone.now() - JOIN_WINDOW)
+    query = "SELECT COUNT(*) FROM evaluation_judge WHERE address_hash = %s AND joined_at >= %s"
+    return fetch(query, [address_hash, since])[0][0]
 
 
 def _draw_arm(study: Study, arms: list[str], rng: Random) -> str:
     """The arm with fewer judges, by lot when level: balanced blocks, which also make up for drop-outs."""
     if len(arms) == 1:
         return arms[0]
-    standing = study.judges.filter(dropped_out=False, left_out=False)
-    judges = dict(standing.values_list("arm").annotate(Count("arm")))
+    standing = "evaluation_judge WHERE study_id = %s AND NOT dropped_out AND NOT left_out"
+    judges = dict(fetch(f"SELECT arm, COUNT(*) FROM {standing} GROUP BY arm", [study.pk]))
     return min(arms, key=lambda arm: (judges.get(arm, 0), rng.random()))

@@ -6,7 +6,7 @@ import click
 
 from tagstudy.cli.home import open_home
 
-DEFAULT_PROCESSES = min((os.cpu_count() or 1) + 1, 4)  # one more keeps the cores busy while another waits for the disk
+DEFAULT_PROCESSES = min(max(os.cpu_count() or 1, 2), 4)
 
 
 def address_flags(command: Callable[..., Any]) -> Callable[..., Any]:
