@@ -1,8 +1,9 @@
-"""Threads for NumPy and SciPy work, which releases the interpreter's lock."""
+"""Threads for NumPy, SciPy and Polars work, which releases the interpreter's lock."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import TypeVar
 
 import polars as pl
@@ -24,3 +25,16 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """Prepare the next item while the caller works on this one."""
+
+    def closable() -> Generator[Item, None, None]:
+        yield from items
+
+    with closing(closable()) as source, ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, source, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, source, None)
+            yield item

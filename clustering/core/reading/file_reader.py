@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import polars as pl
@@ -17,6 +18,7 @@ from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, NoRows, listed, quoted
 from clustering.core.reading.tables import IRREGULAR, LINE, Chunk, Table
 from clustering.core.reading.tables.delimited import TOO_FEW
+from clustering.core.threads import ahead
 
 SCHEMA: dict[str, Any] = {
     "file": pl.UInt16,
@@ -66,18 +68,19 @@ class FileReader:
         total = Ledger()
         tally: Tally = defaultdict(Counter)
         held, unseen = [], []
-        for chunk in self._chunks():
-            ledger = Ledger()
-            batch = self._convert(chunk, number, ledger, tally)
-            total.merge(ledger)
-            if not self._surveyed:
-                unseen.append(_spread(chunk.rows))
-                if len(unseen) == CHUNKS_OBSERVED_TOGETHER:
-                    self._observe(unseen)
-            if self._row_per_tag:
-                held.append(batch)
-            else:
-                yield batch, ledger, chunk.progress
+        with closing(ahead(self._chunks())) as chunks:
+            for chunk in chunks:
+                ledger = Ledger()
+                batch = self._convert(chunk, number, ledger, tally)
+                total.merge(ledger)
+                if not self._surveyed:
+                    unseen.append(_spread(chunk.rows))
+                    if len(unseen) == CHUNKS_OBSERVED_TOGETHER:
+                        self._observe(unseen)
+                if self._row_per_tag:
+                    held.append(batch)
+                else:
+                    yield batch, ledger, chunk.progress
         self._observe(unseen)
         self._check_rows(total)
         self._check_values(total, tally)

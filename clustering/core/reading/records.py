@@ -4,10 +4,9 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -20,13 +19,13 @@ from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FRAME, NoRows, NoTable, listed, naming
 from clustering.core.reading.sources import Source, find_sources
 from clustering.core.reading.tables import is_frame, open_table
+from clustering.core.threads import ahead
 
 Sources = str | Path | Iterable[str | Path] | pl.DataFrame | pl.LazyFrame | Any  # Any: a pandas frame
-# Raise it when a file would be read differently, so that stored counts are made again.
 GENERATED_COLUMN = "tagstudy_generated"  # marks records that a program made
+# Raise it when a file would be read differently, so that stored counts are made again.
 READING_VERSION = 1
 SURVEYED_BYTES = 32 * limits.MB
-Item = TypeVar("Item")
 
 
 class Records:
@@ -74,7 +73,7 @@ class Records:
         """Frames of file, line, id, user, time, lat, lon, accuracy and tags, in the files' order."""
         self.ledger.clear()
         tagged = False
-        for batch, ledger, self.progress in _ahead(self._batches()):  # noqa: B020
+        for batch, ledger, self.progress in ahead(self._batches()):  # noqa: B020
             self.ledger.merge(ledger)
             tagged = tagged or bool(batch["tags"].list.len().sum())
             if batch.height:
@@ -160,12 +159,3 @@ def _name(source: Any) -> str:
 
 def _was_found(source: Any) -> bool:
     return isinstance(source, Source) and source.found
-
-
-def _ahead(items: Generator[Item, None, None]) -> Iterator[Item]:
-    """Prepare the next item while the caller works on this one."""
-    with closing(items), ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
-            yield item

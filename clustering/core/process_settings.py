@@ -1,4 +1,4 @@
-"""Settings of the memory allocators, for a process that exists to do one run."""
+"""Settings of the memory allocators and of BLAS, for a process that exists to do one run."""
 
 import ctypes
 import os
@@ -16,3 +16,8 @@ def keep_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for option, value in ((M_ARENA_MAX, 1), (M_MMAP_THRESHOLD, 32 * 2**20), (M_TRIM_THRESHOLD, 256 * 2**20)):
             mallopt(option, value)
+
+
+def let_blas_threads_sleep() -> None:
+    """Call it before NumPy is imported. By default they spin after each product, on cores that other steps need."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # 2**4 cycles
