@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 COLUMN = "A column's name, or its number counting from 1"
-TagSeparator = Literal["auto", "space", "comma", "wide-comma", "semicolon", "bar", "list", "hashtags", "whole"]
+TagSeparator = Literal["auto", "space", "comma", "wide-comma", "semicolon", "bar", "slash", "list", "hashtags", "whole"]
 
 
 class TableOptions(BaseModel):

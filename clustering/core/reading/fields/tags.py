@@ -9,12 +9,13 @@ from clustering.core.reading import limits
 from clustering.core.reading.cells import MISSING_TEXT, as_numbers, as_text
 from clustering.core.reading.fields import names
 from clustering.core.reading.fields.field import Field, Values
-from clustering.core.reading.fields.tag_lists import BYTES, HASHTAG, LIST, MARKS, from_bytes, split_tags, without_hash
+from clustering.core.reading.fields.tag_lists import HASHTAG, MARKS, WEIGHTED, split_tags, without_hash, without_weights
+from clustering.core.reading.fields.tag_literals import BYTES, LIST, from_bytes
 from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 from clustering.core.reading.tables import LINE
 
-DESCRIPTIONS = {"list": "lists", "hashtags": "hashtags", "whole": "one tag in each cell"}
+DESCRIPTIONS = {"list": "lists", "hashtags": "hashtags", "whole": "one tag in each cell", "slash": "split at slashes"}
 NO_TAGS = [*MISSING_TEXT, "nan"]  # the last is what pandas makes of a gap in a column turned to text
 
 
@@ -22,6 +23,7 @@ class Spelling(NamedTuple):
     separator: str
     url_encoded: bool
     as_bytes: bool  # Python's b'...'
+    weighted: bool  # each tag has a score or a count after it
     missing: list[str]  # cells that mean "no tags"
     missing_seen: list[str]
 
@@ -45,6 +47,8 @@ class Tags(Field):
             self.evidence["bytes"] += int(text.str.contains(BYTES).sum())
             text = self._without_marks(from_bytes(text))
             self.evidence["filled"] += text.count()
+            self.evidence["weighted"] += int(text.str.contains(WEIGHTED).sum())
+            text = without_weights(text)
             if self._given not in ("auto", "comma"):
                 continue
             text = text.str.replace_all("、", "，", literal=True)
@@ -57,6 +61,7 @@ class Tags(Field):
                 hashtags=text.str.contains("^[#＃]"),
                 several=marked | spaced,
                 spaced=spaced,
+                slash=~marked & text.str.contains("/", literal=True),
                 long=~marked & (text.str.count_matches(" ", literal=True) >= 3),
             )
             if marked.any() or not spaced.any():
@@ -97,6 +102,7 @@ class Tags(Field):
             separator,
             url_encoded=self._url_encoded or (separator == "comma" and looks_encoded),
             as_bytes=seen["bytes"] > seen["filled"] / 2,
+            weighted=seen["weighted"] > seen["filled"] * 0.8,
             missing=missing,
             missing_seen=[mark for mark in missing if seen[f"{mark} alone"]],
         )
@@ -107,6 +113,8 @@ class Tags(Field):
             return "list"
         if seen["hashtags"] > seen["filled"] * 0.8:
             return "hashtags"
+        if seen["slash"] > max(seen["filled"] / 2, 1):
+            raise self._ambiguous("slash", "slash", "space" if seen["long"] else "whole")
         if not seen["several"]:
             return "whole"
         best, rival = sorted(MARKS, key=lambda word: -seen[word])[:2]
@@ -134,12 +142,14 @@ class Tags(Field):
         return self.has_seen_enough() and self.choose().separator != self.spelling.separator
 
     def read(self, rows: pl.DataFrame, plain: bool) -> Values:
-        separator, url_encoded, as_bytes, missing, _ = self.spelling
+        separator, url_encoded, as_bytes, weighted, missing, _ = self.spelling
         lists = []
         for name in self.columns:
             cells = rows[name] if rows[name].dtype in (pl.String, pl.List) else as_text(rows[name])
             if cells.dtype == pl.String and as_bytes:
                 cells, plain = from_bytes(cells), False
+            if cells.dtype == pl.String and weighted:
+                cells = without_weights(cells)
             if cells.dtype == pl.String and missing:
                 cells = cells.set(cells.is_in(missing).fill_null(False), None)
             lists.append(split_tags(cells, separator, url_encoded=url_encoded, plain=plain))
@@ -156,8 +166,9 @@ class Tags(Field):
         return Values([tags.alias("tags")])
 
     def describe(self) -> str:
-        separator, url_encoded, _, _, missing = self.spelling
+        separator, url_encoded, _, weighted, _, missing = self.spelling
         how = DESCRIPTIONS.get(separator, f"split at {separator}s") + (", URL-encoded" if url_encoded else "")
+        how += "; the number after each is left off" if weighted else ""
         how += f"; {listed(missing)} means no tags" if missing else ""
         return f"Tags: {listed(self.columns, 10)} ({how})"
 

@@ -97,6 +97,8 @@ class Json(Table):
         line: int,
         progress: float,
     ) -> Chunk:
+        if any(self._types[name] == pl.Object for name in columns):
+            return self._parse_each(block, columns, line, progress)
         # Asked for as text, a value of any type comes through; that is slower for numbers.
         types = {n: pl.String() if self._types[n].is_float() and n not in numbers else self._types[n] for n in columns}
         try:
@@ -235,6 +237,8 @@ def _leaf_type(values: list[Any]) -> pl.DataType:
         items = [item for value in values for item in value]
         if items and all(type(item) is float for item in items):  # a point, which is slow to read by way of text
             return pl.List(pl.Float64())
+        if items and isinstance(items[0], list) and str in map(type, items[0]):
+            return pl.Object()  # pairs of a tag and a weight, which have no common type
         return pl.List(_item_type(items[0])) if items else pl.String()
     return pl.Float64() if kinds in ({float}, {int, float}) else pl.String()
 

@@ -45,6 +45,8 @@ def to_series(name: str, values: Sequence[Any]) -> pl.Series:
 def _item(item: Any) -> str | None:
     while isinstance(item, dict):
         item = item.get(text_key(item))
+    if isinstance(item, list):  # a tag and its weight
+        item = next((each for each in item if isinstance(each, str)), item)
     return _text(item)
 
 

@@ -1,7 +1,9 @@
+import json
+
 import polars as pl
 import pytest
 
-from tests.support.reading import read, refusal, with_columns
+from tests.support.reading import read, refusal, with_columns, write
 
 
 def tags(frame, **options):
@@ -28,6 +30,20 @@ def tags(frame, **options):
         "[{'text': 'new york', 'indices': [0, 9]}, {'text': 'café'}]",
         "{'tag': [{'id': '1', 'raw': 'New York', '_content': 'new york'}, {'_content': 'café'}]}",
         "<new york><café>",
+        "new york:0.91,café:1",
+        "new york: 12; café: 3",
+        "new york (0.91)|café (85%)",
+        "[('new york', 0.91), ('café', 0.5)]",
+        "((0.91, 'new york'), (0.5, 'café'))",
+        '[["new york", 0.91], ["café", 0.5]]',
+        "{'new york': 0.91, 'café': 0.5}",
+        "Counter({'new york': 3, 'café': 1})",
+        "[{'label': 'new york', 'score': 0.91}, {'label': 'café', 'score': 0.5}]",
+        "[Tag('new york'), Tag('café')]",
+        "[Tag(id='1', text='new york'), Tag(id='2', text='café')]",
+        "Tag(name='new york'), Tag(name='café')",
+        "[<Tag: new york>, <Tag: café>]",
+        "<QuerySet [<Tag: new york>, <Tag: café>]>",
         "'new york', 'café'",
         '"new york";"café"',
         repr("new york,café".encode()),
@@ -41,6 +57,20 @@ def test_tags_as_people_write_them(cell):
 
 def test_python_lists_keep_their_apostrophes_and_commas():
     assert tags(with_columns(tags=[repr(["it's", "a, b", 'say "x"']), "[]"])) == [["it's", "a, b", 'say "x"'], []]
+
+
+def test_a_number_is_a_weight_only_where_nearly_every_tag_has_one():
+    found, records = read(with_columns(tags=["fog:0.9 sea:0.25"] * 9 + ["john3:16 sea"]))
+    assert found["tags"].to_list()[8:] == [["fog", "sea"], ["john3:16", "sea"]]
+    assert "Tags: 'tags' (split at spaces; the number after each is left off)" in records.describe()
+    assert tags(with_columns(tags=["john3:16", "fog sea"])) == [["john3:16"], ["fog", "sea"]]
+    assert tags(with_columns(tags=["Heat (1995)|year:1995"])) == [["Heat (1995)", "year:1995"]]
+
+
+@pytest.mark.parametrize("name", ["photos.json", "photos.jsonl"])
+def test_json_pairs_of_tag_and_weight_give_their_tags(tmp_path, name):
+    record = json.dumps({"user": "ann", "tags": [["fog", 0.9], ["sea", 0.5]]})
+    assert tags(write(tmp_path, record if name.endswith("l") else f"[{record}]", name)) == [["fog", "sea"]]
 
 
 def test_any_white_space_parts_tags():
@@ -58,6 +88,8 @@ def test_one_spelling_holds_for_the_whole_file():
         ({"tags": ["a, b; c", "d, e; f"]}, "semicolon", ["a, b", "c"]),
         ({"tags": ["a b c d"] * 3 + ["a, b"] * 2}, "space", list("abcd")),
         ({"tag": ["golden gate", "fog"]}, "whole", ["golden gate"]),
+        ({"tags": ["golden gate/fog", "a/b/c", "d"]}, "slash", ["golden gate", "fog"]),
+        ({"tags": ["places/usa", "nature/fog"]}, "whole", ["places/usa"]),
     ],
 )
 def test_tags_that_split_two_ways_need_the_flag(columns, flag, first):
