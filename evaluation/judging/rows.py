@@ -51,7 +51,7 @@ def change(row: Any, **values: Any) -> None:
     """Set these fields, on the object and in the database, and leave its other fields alone."""
     for name, value in values.items():
         setattr(row, name, value)
-    fields, sql = _changing(type(row), tuple(values))
+    fields, sql = _changing(row._meta.model, tuple(values))
     execute(sql, [*_values(row, fields), row.pk])
 
 

@@ -56,9 +56,9 @@ def _from_any_literals(cells: pl.Series) -> pl.Series:
     if (angled := cells.str.contains("^(<[^<>]+>)+$").fill_null(False)).any():  # Stack Exchange's <a><b>
         cells = cells.str.replace_many(["><", "<", ">"], [",", "[", "]"], leftmost=True).zip_with(angled, cells)
     cells = cells.str.replace(r"""(?s)^\{\s*u?['"](?:tags?|hashtags)['"]: *(\[.*\])\s*\}$""", "${1}")  # Flickr's
-    for start, item, tag in RICH_LISTS:
+    for start, holder, tag in RICH_LISTS:
         if (rich := cells.str.contains(rf"^\s*{start}").fill_null(False)).any():
-            texts = cells.str.extract_all(item).list.eval(pl.element().str.extract(f"(?s){tag}")).list.join(",")
+            texts = cells.str.extract_all(holder).list.eval(pl.element().str.extract(f"(?s){tag}")).list.join(",")
             cells = ("[" + texts + "]").zip_with(rich, cells)
     inner = cells.str.strip_chars().str.replace(r"(?s)^(?:character\(0\)|set\(\)|(?:\[|\{|c?\()(.*)[\]})])$", "${1}")
     items = inner.str.extract_all(rf"""u?{STRING}|[^,\s][^,]*""")
