@@ -77,7 +77,7 @@ def join(
         judge = known_judge(entrance, external_id=external_id, user=user, key=key)
         if judge:
             judge.study = study
-            note_visit(judge, context or {}, provisional=provisional, user=user)
+            note_visit(judge, entrance, context or {}, provisional=provisional, user=user)
             return judge
         arms = open_arms(study) if entrance.active else []
         if not arms:
@@ -101,14 +101,21 @@ def join(
         return insert(judge)
 
 
-def note_visit(judge: Judge, context: dict[str, Any], *, provisional: bool, user: Any = None) -> None:
-    """A known judge is back: now signed in, or with a new task from their service, which must vouch for it too."""
+def note_visit(
+    judge: Judge, entrance: Entrance, context: dict[str, Any], *, provisional: bool, user: Any = None
+) -> None:
+    """A known judge is back: now signed in, or with a new task from their service, which must vouch for it too.
+
+    The new task's terms are those of the entrance that it came through.
+    """
     if user and not judge.user_id:
         with changing_study(judge.study):
             change(judge, user=_unclaimed(judge.study, user))
     if context and context != judge.context and not judge.erased:
         with changing_study(judge.study):
-            change(judge, context=context, released=False, confirmed=not provisional, finished_at=None)
+            change(
+                judge, entrance=entrance, context=context, released=False, confirmed=not provisional, finished_at=None
+            )
 
 
 def forget_addresses() -> None:

@@ -66,7 +66,7 @@ def _admit(request: HttpRequest, entrance: Entrance, recruiter: Recruiter, arriv
     person: dict[str, Any] = {"external_id": arrival.external_id or "", "user": user}
     judge = known_judge(entrance, key=unsign("judge", request.COOKIES.get(cookie, "")), **person)
     if judge:
-        note_visit(judge, context, provisional=arrival.provisional, user=user)
+        note_visit(judge, entrance, context, provisional=arrival.provisional, user=user)
     elif "decline" in request.POST:
         text = "You chose not to take part. Nothing about you was stored."
         way_out = recruiter.leave(context, Outcome.NO_CONSENT, None)

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from django.utils import timezone
 
-from evaluation.judging.batches import expire_leases, take_batch
+from evaluation.judging.batches import batch_limit, expire_leases, take_batch
 from evaluation.judging.entrances import open_to_accounts, personal_links, public_link, set_active
 from evaluation.judging.joining import NoWork, TooManyJoins, join
 from evaluation.models import Entrance, Judge
@@ -65,6 +65,14 @@ def test_the_same_number_from_two_kinds_of_panel_is_two_people():
     panels = [Entrance.objects.create(study=study, config={"preset": name}) for name in ("class", "class", "connect")]
     one, same, other = (join(panel, external_id="1234") for panel in panels)
     assert one == same != other
+
+
+def test_a_worker_who_comes_back_through_a_later_posting_works_on_its_terms():
+    study = make_study()
+    for number, batches in enumerate((2, 5)):
+        posting = Entrance.objects.create(study=study, recruiter="mturk", config={"batches": batches})
+        join(posting, external_id="W1", provisional=True, context={"posting": str(number)})
+        assert batch_limit(study.judges.get()) == batches
 
 
 def test_signing_in_after_joining_by_link_keeps_the_judge_for_the_account(researcher):
