@@ -1,9 +1,10 @@
 """What a posting would cost, and what stands in its way. Nothing here spends or stores."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
 from ipaddress import ip_address
+from itertools import zip_longest
 from math import ceil
 from typing import Any
 from urllib.parse import urlsplit
@@ -65,10 +66,11 @@ def plan(study: Study, recruiter: str, terms: Terms, *, address: str = "") -> Pl
         raise InputError(f"These terms are not for “{recruiter}”. The recruiters are {', '.join(TERMS)}.")
     asked = getattr(terms, "batches", None)
     batches = min(filter(None, (asked, study.protocol.batches_per_judge)), default=0)
-    needed, most = _judges_needed(study, batches)
-    batches = min(batches or most, most) or 1
+    needed, sizes = _judges_needed(study, batches)
+    sizes = sizes[: batches or None] or [study.protocol.batch_size]
+    batches = len(sizes)
     judges = getattr(terms, "judges", None) or min(needed, MOST_PLACES)
-    minutes = _minutes(study, batches, terms.seconds_per_item)
+    minutes = _minutes(study, sizes, terms.seconds_per_item)
     planned = Plan(recruiter, {}, settings.PUBLIC_URL or address.rstrip("/"), judges, batches, minutes)
     if isinstance(terms, PaidTerms):
         _plan_paid(study, terms, planned)
@@ -176,26 +178,29 @@ def _is_private(host: str) -> bool:
         return "." not in host or host.endswith(".local")
 
 
-def _judges_needed(study: Study, batches: int) -> tuple[int, int]:
-    """The people who fill the open places at `batches` each (0: no limit), and the most batches one can take."""
+def _judges_needed(study: Study, batches: int) -> tuple[int, list[int]]:
+    """The people who fill the open places at `batches` each (0: no limit), and the size of each batch that one of
+    them can take: the largest first, as they are handed out, and in whichever arm has more.
+    """
     size, free = study.protocol.batch_size, F("size") - F("taken")
     panels = study.panels.filter(relevant__isnull=True, taken__lt=F("size"))
     rows = panels.values_list("arm", "question").annotate(places=Sum(free), deepest=Max(free), items=Sum(1))
     work: Counter[str] = Counter()
     people: Counter[str] = Counter()
-    each: Counter[str] = Counter()
+    sizes: dict[str, list[int]] = defaultdict(list)
     for arm, _, places, deepest, items in rows:
         # Nobody sees an item twice, so each pass through a question can end in a short batch.
         work[arm] += ceil(places / items * ceil(items / size) - 1e-9)
         people[arm] = max(people[arm], deepest)
-        each[arm] += ceil(items / size)
+        sizes[arm] += [min(size, left) for left in range(items, 0, -size)]
     needed = sum(max(people[arm], ceil(work[arm] / batches) if batches else 0) for arm in work)
-    return needed, max(each.values(), default=0)
+    by_rank = zip_longest(*(sorted(each, reverse=True) for each in sizes.values()), fillvalue=0)
+    return needed, [max(across_arms) for across_arms in by_rank]
 
 
-def _minutes(study: Study, batches: int, seconds_per_item: int) -> int:
+def _minutes(study: Study, sizes: list[int], seconds_per_item: int) -> int:
     protocol = study.protocol
-    items = batches * (protocol.batch_size + protocol.checks_per_batch + protocol.repeats_per_batch)
+    items = sum(sizes) + len(sizes) * (protocol.checks_per_batch + protocol.repeats_per_batch)
     items += len(protocol.questions) * (protocol.worked_examples + protocol.practice_items)
     return READING_MINUTES + ceil(items * seconds_per_item / 60)
 

@@ -20,6 +20,12 @@ def test_the_papers_study_on_mturk_by_hand(db, fakes):
     assert (plan.total, plan.cap, plan.problems, plan.warnings) == (Decimal("716.80"), plan.total, [], [])
 
 
+def test_a_short_batch_is_priced_by_its_items(db, fakes):
+    """30 items are a batch of 25 and one of 5: four minutes at 8 seconds each, and two of reading."""
+    plan = planning.plan(make_study(30, batch_size=25), "mturk", MTurkTerms(), address=ADDRESS)
+    assert (plan.batches, plan.minutes, plan.reward) == (2, 6, Decimal("1.20"))
+
+
 @each_service
 def test_low_pay_gets_a_warning_with_the_reward_that_would_do(desk):
     (warning,) = desk.plan(reward=Decimal("0.10")).warnings
