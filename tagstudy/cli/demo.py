@@ -29,7 +29,7 @@ def command(host: str, port: int, file: Path | None) -> None:
         return
     if not os.environ.get("TAGSTUDY_HOME"):
         os.environ["TAGSTUDY_HOME"] = f"{home_path()}-demo"
-    from tagstudy.operations.serve import listen, serve
+    from tagstudy.operations.serve import listen, network_addresses, serve
 
     with listen(host, port) as listener:
         open_home()
@@ -42,8 +42,9 @@ def command(host: str, port: int, file: Path | None) -> None:
         connection.close()
 
         def announce(address: str) -> None:
+            others = "".join(f"  On your network it is at {other}\n" for other in network_addresses(listener))
             click.echo(
-                f"\nThe demo is at {address}\n"
+                f"\nThe demo is at {address}\n{others}"
                 f"  Sign in as {demo.username} with the password {demo.password}\n"
                 f"  Or be a judge: {address}{demo.judging_path}\n"
                 "Its photos are generated, and the finished study's judges are simulated.\n"

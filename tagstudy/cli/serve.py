@@ -21,7 +21,7 @@ def address_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--worker/--no-worker", default=True, help="Leave the worker out when others run elsewhere.")
 def command(host: str, port: int, processes: int, worker: bool) -> None:
     """Migrate the home (TAGSTUDY_HOME), then start the web server and a worker. Ctrl-C stops both."""
-    from tagstudy.operations.serve import listen, serve
+    from tagstudy.operations.serve import listen, network_addresses, serve
 
     with listen(host, port) as listener:
         open_home()
@@ -35,6 +35,8 @@ def command(host: str, port: int, processes: int, worker: bool) -> None:
 
         def announce(address: str) -> None:
             lines = [f"tagstudy is serving {settings.HOME} at {address}"]
+            if not settings.PUBLIC_URL:
+                lines += [f"On your network it is at {other}" for other in network_addresses(listener)]
             if welcome:
                 lines.append(f"Make the first account here: {settings.PUBLIC_URL or address}{welcome}")
             click.echo("\n".join(lines))

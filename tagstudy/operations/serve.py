@@ -10,6 +10,8 @@ import sys
 import time
 from collections.abc import Callable
 
+import psutil
+
 from clustering.core.errors import InputError
 from tagstudy.operations.processes import Child, running
 
@@ -28,6 +30,21 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(f"Can't listen on {host}, port {port} ({error.strerror}). Check --host and --port.") from error
 
 
+def network_addresses(listener: socket.socket) -> list[str]:
+    """Where other machines may reach a server that listens on every interface."""
+    host, port = listener.getsockname()[:2]
+    if not ipaddress.ip_address(host).is_unspecified:
+        return []
+    running_now = {name for name, interface in psutil.net_if_stats().items() if interface.isup}
+    own = [
+        ipaddress.ip_address(each.address)
+        for name, addresses in psutil.net_if_addrs().items()
+        for each in addresses
+        if name in running_now and each.family == listener.family
+    ]
+    return [_url(str(address), port) for address in own if not (address.is_loopback or address.is_link_local)]
+
+
 def serve(listener: socket.socket, *, processes: int, with_worker: bool, announce: Callable[[str], None]) -> None:
     """Serve until Ctrl-C; call `announce` with the address once it answers."""
     host, port = listener.getsockname()[:2]
@@ -40,7 +57,7 @@ def serve(listener: socket.socket, *, processes: int, with_worker: bool, announc
     web = _web_server(listener, processes)
     with running([web, *(workers(concurrency=1, beat=True) if with_worker else [])]) as keep_alive:
         _wait_for_answer(web, host, port)
-        announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+        announce(_url(host, port))
         keep_alive()
 
 
@@ -49,6 +66,10 @@ def workers(*, concurrency: int, beat: bool) -> list[Child]:
 
     # SIGQUIT is Celery's cold shutdown: a run that is cut off is picked up at the next start.
     return [Child(command, signal.SIGQUIT, WORKER_NICENESS) for command in worker_commands(concurrency, beat)]
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _web_server(listener: socket.socket, processes: int) -> Child:

@@ -1,11 +1,14 @@
 import os
 import re
 import signal
+import socket
+from types import SimpleNamespace
 
 import httpx
 import psutil
 import pytest
 
+from tagstudy.operations.serve import network_addresses
 from tests.support.servers import accepts, wait_until
 
 
@@ -52,6 +55,15 @@ def test_a_web_server_that_dies_comes_back(site):
     for process in [*web.children(), web]:
         process.kill()
     assert httpx.get(f"{site.url}/accounts/sign-in/", timeout=60).status_code == 200
+
+
+@pytest.mark.parametrize(("host", "named"), [("0.0.0.0", ["http://192.0.2.7:8000"]), ("127.0.0.1", [])])
+def test_a_server_open_to_the_network_names_the_addresses_that_others_can_use(monkeypatch, host, named):
+    interfaces = {"lo": "127.0.0.1", "wifi": "192.0.2.7", "unplugged": "192.0.2.8", "unconfigured": "169.254.0.9"}
+    addresses = {name: [SimpleNamespace(family=socket.AF_INET, address=each)] for name, each in interfaces.items()}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: addresses)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: {n: SimpleNamespace(isup=n != "unplugged") for n in interfaces})
+    assert network_addresses(SimpleNamespace(family=socket.AF_INET, getsockname=lambda: (host, 8000))) == named
 
 
 def test_doctor_names_what_is_down(new_site, redis_server):
