@@ -58,6 +58,27 @@ def test_exploring_by_hand(run_url, page, browser):
     half = (east - west) / 2
     assert view_after(drag_half_way_left) == pytest.approx([south, north, west + half, east + half], abs=0.2)
     assert view_after(lambda: page.locator(".map-pane").press("ArrowUp"))[0] > south
+
+    def width_after(action):
+        *_, west, east = view_after(action)
+        return east - west
+
+    def wheel_with_control():
+        page.locator(".map-pane").hover()
+        page.keyboard.down("Control")
+        page.mouse.wheel(0, -100)
+        page.keyboard.up("Control")
+
+    def pinch_to_twice_the_size():
+        box, session = page.locator(".map-pane").bounding_box(), page.context.new_cdp_session(page)
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        for kind, reach in (("touchStart", 40), ("touchMove", 60), ("touchMove", 80), ("touchEnd", 0)):
+            fingers = [{"id": side + 1, "x": x + side * reach, "y": y} for side in (-1, 1) if reach]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+
+    wheeled = width_after(wheel_with_control)
+    assert wheeled < 0.95 * (east - west)
+    assert width_after(pinch_to_twice_the_size) == pytest.approx(wheeled / 2, rel=0.1)
     assert "view=" in page.get_by_label("PDF of Where").get_attribute("href")
 
     page.get_by_role("button", name="Play the year").click()
