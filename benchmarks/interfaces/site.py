@@ -39,7 +39,7 @@ READS: dict[float | None, list[str]] = {
         *_under(f"{FILLED}/results", "/ /?agreement=60 /threshold/ /methods-and-pictures/ /clusters/ /agreement/"),
         *_under(f"{FILLED}/results", "/votes/ /downloads/ /tables/labels/ /cluster/?method=geo&cluster=1"),
         *_under("/api/", f"datasets datasets/{DATASET}/preview runs studies"),
-        *_under(f"/api/runs/{RUN}", "/summary /tags /clusters /similar?tag={tag}"),
+        *_under(f"/api/runs/{RUN}", "/summary /tags /clusters /similar?tag={tag} /compare/1/geo"),
         *_under(f"/api{FILLED}", "/progress /items /judges /events /links /postings /results"),
         *_under(f"/api{FILLED}/results", "/labels /shares /curves /judges"),
     ],

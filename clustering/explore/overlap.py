@@ -1,10 +1,11 @@
 """How alike two sets of clusters are, by the tags that they share."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from clustering.core.figures.listing import listing
+from clustering.core.figures.listing import METHOD_NAMES, listing
 
 if TYPE_CHECKING:
     from clustering.core.result import Clustering
@@ -36,6 +37,31 @@ def adjusted_rand(ours: pl.DataFrame, theirs: pl.DataFrame) -> tuple[int, float 
 
     both = ours.select("tag", "cluster").join(theirs.select("tag", other="cluster"), on="tag")
     return len(both), adjusted_rand_score(both["cluster"], both["other"]) if len(both) > 1 else None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    method: str
+    clusters: list[int]  # in each of the two runs
+    shared_tags: int
+    adjusted_rand: float | None
+
+    @property
+    def name(self) -> str:
+        return METHOD_NAMES[self.method]
+
+
+def agreements(ours: "Clustering", theirs: "Clustering") -> list[Agreement]:
+    """One for each method that both runs have."""
+    return [
+        Agreement(
+            method,
+            [each.summary["clusters"][method] for each in (ours, theirs)],
+            *adjusted_rand(ours.clusters.filter(method=method), theirs.clusters.filter(method=method)),
+        )
+        for method in ours.methods
+        if method in theirs.methods
+    ]
 
 
 def best_matches(ours: "Clustering", theirs: "Clustering", method: str) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from clustering.core.figures import CREDIT
 from clustering.core.figures.listing import CAPTIONS, METHOD_NAMES, STATISTICS, listing, overall_figures
 from clustering.core.settings import RunSettings
 from clustering.core.tags import fold
-from clustering.explore.overlap import adjusted_rand, best_matches
+from clustering.explore.overlap import agreements, best_matches
 from clustering.explore.plates import map_plate, plate, whole_number
 from clustering.explore.visit import Visit, run_page
 from clustering.models import Run
@@ -117,17 +117,8 @@ def compare(visit: Visit) -> HttpResponse:
         return visit.render("compare_runs", others=others)
     other = viewable(request, finished, whole_number(chosen, "the other run"))
     theirs = other.result()
-    methods = [method for method in ours.methods if method in theirs.methods]
-    agreement = [
-        (
-            method,
-            METHOD_NAMES[method],
-            [each.summary["clusters"][method] for each in (ours, theirs)],
-            *adjusted_rand(ours.clusters.filter(method=method), theirs.clusters.filter(method=method)),
-        )
-        for method in methods
-    ]
-    method = request.GET.get("method") or next(iter(methods), None)
+    agreement = agreements(ours, theirs)
+    method = request.GET.get("method") or (agreement[0].method if agreement else None)
     sizes = [
         (title, [each.summary[key] for each in (ours, theirs)])
         for key, title in (("rows_used", "Records used"), ("users", "Users"))

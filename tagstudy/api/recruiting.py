@@ -1,18 +1,22 @@
 """Postings and pay. Whatever spends money names its sum or its payments, as the pages ask before they act."""
 
+from collections import Counter
 from decimal import Decimal
 from typing import Annotated, Literal
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Body, Field, Router, Schema, Status
+from ninja import Body, Field, File, Query, Router, Schema, Status, UploadedFile
 
 from evaluation.models import Study
+from evaluation.recruiters.batch_results import BatchMapping
 from evaluation.recruitment import ledger, payments, planning, postings
+from evaluation.recruitment.importing import import_batch_results
 from evaluation.recruitment.models import Budget, Payment, Posting, Submission
 from evaluation.recruitment.terms import TERMS
 from evaluation.recruitment.views.study import ledger_file
+from evaluation.studies.uploads import on_disk
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.api.common import Id, Strict, file_of, one_of, paged
 
@@ -207,6 +211,16 @@ def set_cap(request: HttpRequest, pk: Id, budget_id: Id, body: Cap) -> Budget:
     budget = get_object_or_404(editable(request, Study, pk).budgets, pk=budget_id)
     ledger.set_cap(budget, body.cap, request.user)
     return budget
+
+
+@router.post("/studies/{int:pk}/batch-results", response=dict[str, int])
+def import_mturk_results(
+    request: HttpRequest, pk: Id, file: File[UploadedFile], mapping: Query[BatchMapping]
+) -> Counter[str]:
+    """Votes from a batch that ran on MTurk's own site, all or none. Answers with how many got each status."""
+    study = editable(request, Study, pk)
+    with on_disk(file, "Split it.") as path:
+        return import_batch_results(study, path, mapping, request.user)
 
 
 @router.get("/studies/{int:pk}/ledger.csv", openapi_extra=file_of("text/csv"))

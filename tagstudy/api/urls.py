@@ -13,7 +13,7 @@ from ninja.openapi.schema import OpenAPISchema
 
 from clustering.core.errors import InputError
 from tagstudy.accounts.access import public
-from tagstudy.api import datasets, drafts, judges, recruiting, results, runs, sharing, studies
+from tagstudy.api import datasets, drafts, exploring, judges, recruiting, results, runs, sharing, studies
 from tagstudy.api.common import Refusal, TextParser, Token
 
 DESCRIPTION = """All that a researcher does on the pages. Make a token on your account page, and send it as
@@ -48,7 +48,7 @@ api = Api(
     docs=Docs(),
     urls_namespace="api",
 )
-for part in (datasets, runs, studies, drafts, judges, recruiting, results, sharing):
+for part in (datasets, runs, exploring, studies, drafts, judges, recruiting, results, sharing):
     api.add_router("", part.router)
 
 

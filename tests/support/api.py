@@ -63,6 +63,7 @@ class Furnished:
         thing = {"datasets": self.dataset, "runs": self.run}.get(path.split("/")[2], study)
         known = {
             "pk": thing.pk,
+            "other": self.run.pk,
             "kind": "studies",
             "method": "geo",
             "cluster": 1,
@@ -72,4 +73,6 @@ class Furnished:
             "link_id": self.link.pk,
             "pseudonym": self.study.judges.first().pseudonym,
         }
+        if "/figures/" in path:
+            known["name"] = "users-per-period"
         return {name: value for name, value in known.items() if f"{{{name}}}" in path}

@@ -6,7 +6,7 @@ import pytest
 
 from clustering.core.settings import RunSettings
 from clustering.datasets import create_dataset
-from clustering.explore.overlap import adjusted_rand, overlaps
+from clustering.explore.overlap import Agreement, adjusted_rand, overlaps
 from clustering.runs import execute_run, start_run
 from tests.support.figures import cluster_with, themed_records
 
@@ -150,7 +150,7 @@ def test_a_mistyped_address_gets_a_reason(run, get):
 def test_two_runs_are_compared(new_run, run, get):
     page = get(run, f"compare/?with={new_run(seed=3).pk}").context
     assert page["differences"] == [("Seed", [0, 3])]
-    assert page["agreement"][0] == ("geo", "Geo", [4, 4], 12, 1)
+    assert page["agreement"][0] == Agreement("geo", [4, 4], 12, 1)
     coarser = get(run, f"compare/?with={new_run(clusters=1).pk}").context
     assert [match["overlap"] for match in coarser["page"]] == [0.25] * 4
 

@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 
+import polars as pl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
@@ -13,7 +14,7 @@ from evaluation.models import Study
 from tagstudy.accounts.models import AuditEntry, User
 from tests.support.api import Api, Furnished, operations
 from tests.support.judging import judge_everything, make_study, send
-from tests.support.runs import files_in_zip, records_csv, skip_the_report
+from tests.support.runs import executed, files_in_zip, make_dataset, queued_run, records_csv, skip_the_report
 
 CLUSTERS = b"method,cluster,rank,tag\nmine,1,1,sea\nmine,1,2,sand\n"
 
@@ -75,6 +76,35 @@ def test_from_a_file_to_an_export(api):
     assert {"launch", "leave_out", "export"} <= set(
         AuditEntry.objects.filter(actor="researcher").values_list("action", flat=True)
     )
+
+
+def test_a_run_gives_its_figures_and_is_compared_with_another(api, researcher):
+    ours, theirs = (executed(queued_run(make_dataset(researcher))).pk for _ in range(2))
+    at = f"/runs/{ours}"
+    assert api.send("GET", f"{at}/figures/cluster?method=temporal&cluster=2").content.startswith(b"\x89PNG")
+    series = api.send("GET", f"{at}/figures/tag-series?tag=Bison&tag=taxi&format=csv").content
+    assert set(pl.read_csv(series)["tag"]) == {"bison", "taxi"}
+    assert "Choose from cluster, " in api.send("GET", f"{at}/figures/pie").json()["detail"]
+
+    geo = api("GET", f"{at}/compare/{theirs}")[0]
+    assert geo == {"method": "geo", "clusters": [2, 2], "shared_tags": 6, "adjusted_rand": 1}
+    matches = api("GET", f"{at}/compare/{theirs}/geo")["items"]
+    assert [(each["cluster"], each["other"], each["overlap"]) for each in matches] == [(1, 1, 1), (2, 2, 1)]
+    assert api.send("GET", f"{at}/compare/{theirs}/pie").status_code == 400
+
+    hidden = executed(queued_run(make_dataset(User.objects.create_user("stranger")))).pk
+    assert [api.send("GET", f"{at}/compare/{hidden}{more}").status_code for more in ("", "/geo")] == [404, 404]
+
+
+def test_mturk_batch_results_are_imported_once(api, researcher):
+    study = make_study(2)
+    study.editors.add(researcher)
+    first, second = (f"{each.method}:{each.name}" for each in study.clusters.order_by("name"))
+    results = f"WorkerId,Input.a,Answer.a,Input.b,Answer.b\nA1,{first},none,{second},general\n".encode()
+    at = f"/studies/{study.pk}/batch-results?columns=Input.a=Answer.a&columns=Input.b=Answer.b"
+    for counts in ({"counted": 2}, {"duplicate": 2}):
+        assert api.upload(at, file=SimpleUploadedFile("results.csv", results)) == counts
+    assert dict(study.judgments.values_list("item__cluster__name", "choice")) == {"0": "none", "1": "general"}
 
 
 def test_a_study_of_ones_own_clusters_is_saved_and_set_up_again(api):
@@ -172,13 +202,13 @@ def test_every_operation_keeps_the_access_rules(researcher):
 
     def status(caller, method, path, about):
         name = "labels.csv" if "/files/" in path else "labels"
-        path = path.format(**home.parameters(path, about), name=name).removeprefix("/api") + "?tag=city" * (
+        path = path.format(**{"name": name} | home.parameters(path, about)).removeprefix("/api") + "?tag=city" * (
             "similar" in path
         )
         with transaction.atomic():
             if "multipart/form-data" in about.get("requestBody", {}).get("content", {}):
                 response = callers[caller].client.post(
-                    f"/api{path}", {"clusters": SimpleUploadedFile("c.csv", CLUSTERS)}
+                    f"/api{path}", {part: SimpleUploadedFile("c.csv", CLUSTERS) for part in ("clusters", "file")}
                 )
             else:
                 response = callers[caller].send(
