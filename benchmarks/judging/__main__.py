@@ -20,7 +20,7 @@ from benchmarks.judging.crowd import Visitor, rush
 from tagstudy.cli.home import open_home
 
 SHARED = Path(__file__).resolve().parents[3] / "shared/bench"
-FASTEST_BATCHES_A_SECOND = 1000  # studies are made large enough never to run out below this rate
+FASTEST_BATCHES_A_SECOND = 850  # studies are made large enough never to run out below this rate
 FAULTS = ("refused", "errors", "lost", "overfilled")
 
 Figures = dict[str, Any]
@@ -99,8 +99,11 @@ def print_row(scene: str, judges: int, ours: Figures, turkle: Figures | None) ->
 def compare(options: argparse.Namespace, folder: Path, port: int) -> None:
     from benchmarks.judging import scenes
 
+    def batches_for(judges: int) -> int:
+        return FASTEST_BATCHES_A_SECOND * options.seconds + 2 * judges
+
     def items_for(judges: int) -> int:
-        return scenes.BATCH * (FASTEST_BATCHES_A_SECOND * options.seconds + 2 * judges) // min(judges, scenes.PANEL)
+        return scenes.BATCH * batches_for(judges) // min(judges, scenes.PANEL)
 
     print(
         "| study | judges | batches/s | p95 ms | refused / failed / lost / overfilled (must: 0) | Turkle batches/s"
@@ -111,7 +114,8 @@ def compare(options: argparse.Namespace, folder: Path, port: int) -> None:
         ours = measure(port, scenes.launch(folder, items_for(judges)), judges, options.seconds)
         print_row("new", judges, ours, measure_turkle(options, judges) if options.turkle_python else None)
     if options.stored:
-        open_items = sum(map(items_for, options.judges))
+        batches = sum(map(batches_for, options.judges))
+        open_items = max(scenes.BATCH * batches // scenes.PANEL, *map(items_for, options.judges))
         study = scenes.launch(folder, options.stored // scenes.PANEL + open_items, questions=2)
         scenes.store_past_votes(study, options.stored)
         for judges in options.judges:
