@@ -84,13 +84,21 @@ class Bucket:
         self.add(encoded)
         self.spill()
 
-    def read(self) -> Encoded:
-        parts = self._held
-        if not parts or self._files[0].exists():
-            parts = [Encoded(np.fromfile(self._files[0], RECORD), np.fromfile(self._files[1], np.int32)), *parts]
-        # As bytes, since NumPy joins records field by field.
-        records = np.concatenate([part.records.view(np.uint8) for part in parts]).view(RECORD)
-        return Encoded(records, np.concatenate([part.codes for part in parts]))
+    def __len__(self) -> int:
+        spilled = self._files[0].stat().st_size // RECORD.itemsize if self._files[0].exists() else 0
+        return spilled + sum(len(encoded.records) for encoded in self._held)
+
+    def parts(self) -> list[Encoded]:
+        if self._held and not self._files[0].exists():
+            return self._held
+        return [Encoded(np.fromfile(self._files[0], RECORD), np.fromfile(self._files[1], np.int32)), *self._held]
+
+
+def read(*buckets: Bucket) -> Encoded:
+    parts = [part for bucket in buckets for part in bucket.parts()]
+    # As bytes, since NumPy joins records field by field.
+    records = np.concatenate([part.records.view(np.uint8) for part in parts]).view(RECORD)
+    return Encoded(records, np.concatenate([part.codes for part in parts]))
 
 
 def shard_folder(work: Path, shard: int) -> Path:

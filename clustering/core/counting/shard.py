@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from clustering.core.counting.buckets import Bucket, Encoded, run_starts
+from clustering.core.counting.buckets import Bucket, Encoded, read, run_starts
 from clustering.core.counting.plan import Plan
 from clustering.core.counting.tally import Tally
 from clustering.core.counts import ALL_PHOTOS, Tables
@@ -15,6 +15,7 @@ from clustering.core.periods import HOURS, NO_PERIOD, PERIODS, TIME_BINS, WEEKDA
 from clustering.core.progress import Advance
 from clustering.core.threads import in_threads
 
+RECORDS_AT_ONCE = 2**17
 PAIRS_AT_ONCE = 2**20
 PERIOD_BITS = 5
 
@@ -24,11 +25,18 @@ def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> list[T
     folds, done = [], 0
     for fold in range(plan.folds):
         counter = _Counter(len(plan.tags), plan.tag_of_code, plan.grid)
-        for _ in in_threads(counter.add, [bucket for bucket in buckets if bucket.number % plan.folds == fold]):
-            done += 1
+        groups = _in_groups([bucket for bucket in buckets if bucket.number % plan.folds == fold])
+        for _, group in zip(in_threads(counter.add, groups), groups, strict=True):
+            done += len(group)
             advance(done / len(buckets))
         folds.append(counter.tables())
     return folds
+
+
+def _in_groups(buckets: list[Bucket]) -> list[list[Bucket]]:
+    """Small buckets are counted together: on short arrays the threads would mostly wait for the interpreter."""
+    together = max(RECORDS_AT_ONCE * len(buckets) // max(sum(map(len, buckets)), 1), 1)
+    return [buckets[start : start + together] for start in range(0, len(buckets), together)]
 
 
 class _Counter:
@@ -52,8 +60,8 @@ class _Counter:
         tables = dict(zip(large, in_threads(Tally.matrix, large.values()), strict=True))
         return tables | {name: sparse.csr_array(table.astype(np.int32)) for name, table in small.items()}
 
-    def add(self, bucket: Bucket) -> None:
-        encoded = bucket.read()
+    def add(self, buckets: list[Bucket]) -> None:
+        encoded = read(*buckets)
         records = encoded.records
         if not len(records):
             return

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import polars as pl
 
-from clustering.core.counting.buckets import Bucket, Encoded, run_starts
+from clustering.core.counting.buckets import Bucket, Encoded, read, run_starts
 from clustering.core.counting.encode import Encoder
 from clustering.core.counting.plan import Plan
 from clustering.core.counting.repeats import REPEATED, merge_repeats
@@ -98,7 +98,7 @@ def _survey(
     """Count each name's users. On the way, merge repeated records and add the places to `spread`."""
 
     def survey(bucket: Bucket) -> _Surveyed:
-        encoded, repeats = merge_repeats(bucket.read())
+        encoded, repeats = merge_repeats(read(bucket))
         if len(repeats):
             bucket.replace(encoded)
         places = Spread.of(encoded.records[encoded.records["precise"]]) if spread else None

@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from clustering.core.counting import encode, tally
+from clustering.core.counting import encode, shard, tally
 from clustering.core.pipeline import cluster_records
 from clustering.core.settings import RunSettings
 from tests.support.plain_method import PlainCounts, dirty_records, frame
@@ -25,6 +25,7 @@ def test_counts_and_moments_equal_the_plain_oracle(tmp_path, monkeypatch, seed, 
         monkeypatch.setattr(encode, "HELD_BYTES", 0)
         monkeypatch.setattr(tally, "DENSE_CELLS", 0)
         monkeypatch.setattr(tally, "BUFFERED_KEYS", 500)
+        monkeypatch.setattr(shard, "RECORDS_AT_ONCE", 1)
     records = dirty_records(seed)
     settings = RunSettings(paper=paper, tags=size, clusters=3, cell_size=1, weekday=True, hour=True)
     run, plain = cluster_records(records, tmp_path, settings), PlainCounts(records, paper=paper, size=size)
