@@ -51,7 +51,8 @@ def _configuration() -> dict[str, Any]:
         "broker_connection_max_retries": None,
         "worker_enable_remote_control": False,
         "worker_cancel_long_running_tasks_on_connection_loss": False,
-        "worker_max_memory_per_child": 600_000,  # KiB; a fresh process gives a large run's memory back
+        # KiB. A fresh process gives a large run's memory back, but takes seconds to start. Reading stays under it.
+        "worker_max_memory_per_child": 800_000,
         "worker_proc_alive_timeout": 60,
         "beat_scheduler": "celery.beat:Scheduler",  # keeps no file that a crash could spoil
         "beat_schedule": {
@@ -104,17 +105,18 @@ app.autodiscover_tasks()
 def worker_commands(concurrency: int, beat: bool) -> list[list[str]]:
     """The processes that make up one machine's worker: `concurrency` steps of runs at once, and the quick tasks."""
 
-    def worker(queue: str, processes: int) -> list[str]:
+    def worker(module: str, queue: str, processes: int) -> list[str]:
         return [
             *("env", f"TAGSTUDY_HOME={settings.HOME}", "CELERY_SKIP_CHECKS=1"),  # the checks import every view
-            *(sys.executable, "-P", "-m", "celery", "--app=tagstudy.celery", "--quiet"),
+            *(sys.executable, "-P", "-m", "celery", f"--app={module}", "--quiet"),
             # Celery imports from its working folder first, and the user's may hold a clustering.py of their own.
             *(f"--workdir={settings.HOME}", "worker"),
             *(f"--queues={queue}", f"--concurrency={processes}", f"--hostname={queue}-{os.getpid()}@%h"),
             *("--loglevel=WARNING", "--without-gossip", "--without-mingle", "--without-heartbeat"),
         ]
 
-    return [worker(RUNS_QUEUE, concurrency), worker(QUICK_QUEUE, QUICK_PROCESSES) + (["--beat"] if beat else [])]
+    quick = worker("tagstudy.celery", QUICK_QUEUE, QUICK_PROCESSES) + (["--beat"] if beat else [])
+    return [worker("tagstudy.runs_worker", RUNS_QUEUE, concurrency), quick]
 
 
 def check_broker() -> None:

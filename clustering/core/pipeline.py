@@ -38,6 +38,9 @@ __all__ = [
     "split_records",
 ]
 
+HELD_BYTES = 640 * 2**20  # of encoded records, about 11 million, before they spill to disk
+HELD_BYTES_FOR_SHARDS = 32 * 2**20  # these all go to disk anyway
+
 
 def cluster_records(
     sources: Sources,
@@ -64,7 +67,7 @@ def cluster_records(
 
 def _count(records: Records, work: Path, settings: RunSettings, stages: Stages) -> Counts:
     buckets = buckets_in(work, 1)
-    plan = split(records, buckets, settings, stages)
+    plan = split(records, buckets, settings, stages, HELD_BYTES)
     with stages.stage("count") as advance:
         return merge_tables(plan, [tally_buckets(plan, buckets, advance)])
 
@@ -74,7 +77,7 @@ def split_records(
 ) -> Plan:
     """Write `work/common/`, and a `shard_folder` for each of the plan's shards, of which there are at most 64."""
     buckets = buckets_in(work, min(shards, BUCKETS))
-    plan = split(records, buckets, settings, Stages(progress))
+    plan = split(records, buckets, settings, Stages(progress), HELD_BYTES_FOR_SHARDS)
     for bucket in buckets:
         bucket.spill()
     plan.save(work)

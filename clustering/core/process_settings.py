@@ -1,4 +1,4 @@
-"""Settings of the memory allocators and of BLAS, for a process that exists to do one run."""
+"""Settings of the memory allocators and of BLAS, for a process that exists to do runs."""
 
 import ctypes
 import os

@@ -16,8 +16,6 @@ from clustering.core.region import Region
 from clustering.core.settings import RunSettings
 from clustering.core.threads import in_threads
 
-HELD_BYTES = 640 * 2**20  # about 11 million records
-
 
 @dataclass
 class Batch:
@@ -41,8 +39,11 @@ class Encoder:
         """The spelling of each code. Code 0 is the empty text, which is no tag."""
         return self._tags.texts()
 
-    def fill(self, buckets: list[Bucket], advance: Advance) -> Ledger:
-        """Put every record in its user's bucket, and return the count of rows read and left out."""
+    def fill(self, buckets: list[Bucket], advance: Advance, held_bytes: int) -> Ledger:
+        """Put every record in its user's bucket, and return the count of rows read and left out.
+
+        The buckets spill whenever they hold more than `held_bytes`.
+        """
         for bucket in buckets:
             bucket.clear()
             bucket.add(Encoded(np.empty(0, RECORD), np.empty(0, np.int32)))
@@ -55,7 +56,7 @@ class Encoder:
             for n in np.flatnonzero(batch.sizes):
                 buckets[n].add(Encoded(records[rows[n] : rows[n + 1]], codes[ends[n] : ends[n + 1]]))
             held += records.nbytes + codes.nbytes
-            if held > HELD_BYTES:
+            if held > held_bytes:
                 held = 0
                 for bucket in buckets:
                     bucket.spill()

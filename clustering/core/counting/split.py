@@ -22,11 +22,11 @@ from clustering.core.threads import in_threads
 FOLDS = 8
 
 
-def split(records: Records, buckets: list[Bucket], settings: RunSettings, stages: Stages) -> Plan:
+def split(records: Records, buckets: list[Bucket], settings: RunSettings, stages: Stages, held_bytes: int) -> Plan:
     settings = settings.filled()
     encoder = Encoder(records, settings)
     with stages.stage("read") as advance:
-        ledger = encoder.fill(buckets, advance)
+        ledger = encoder.fill(buckets, advance, held_bytes)
     source = records.files[0] + (f" and {len(records.files) - 1:,} more" if len(records.files) > 1 else "")
     _require_records(source, ledger, settings)
 

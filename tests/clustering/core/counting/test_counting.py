@@ -3,7 +3,8 @@ from datetime import datetime
 
 import pytest
 
-from clustering.core.counting import encode, shard, tally
+from clustering.core import pipeline
+from clustering.core.counting import shard, tally
 from clustering.core.pipeline import cluster_records
 from clustering.core.settings import RunSettings
 from tests.support.plain_method import PlainCounts, dirty_records, frame
@@ -22,7 +23,7 @@ def by_place(counts, method, values):
 )
 def test_counts_and_moments_equal_the_plain_oracle(tmp_path, monkeypatch, seed, paper, size, little_memory):
     if little_memory:
-        monkeypatch.setattr(encode, "HELD_BYTES", 0)
+        monkeypatch.setattr(pipeline, "HELD_BYTES", 0)
         monkeypatch.setattr(tally, "DENSE_CELLS", 0)
         monkeypatch.setattr(tally, "BUFFERED_KEYS", 500)
         monkeypatch.setattr(shard, "RECORDS_AT_ONCE", 1)
