@@ -1,9 +1,8 @@
 """The Celery app, for a worker whose processes only do runs."""
 
-from clustering.core.process_settings import keep_freed_memory, let_blas_threads_sleep
+from clustering.core.process_settings import tune_for_runs
 
-keep_freed_memory()
-let_blas_threads_sleep()
+tune_for_runs()
 
 from tagstudy.celery import app  # noqa: E402 (its tasks import Polars and NumPy)
 

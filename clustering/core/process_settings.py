@@ -7,8 +7,15 @@ import sys
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
-def keep_freed_memory() -> None:
-    """Let each batch use the last one's memory. Call it before Polars is imported.
+def tune_for_runs() -> None:
+    """Call it before Polars and NumPy are imported."""
+    _keep_freed_memory()
+    # By default BLAS threads spin after each product, on cores that other steps need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # 2**4 cycles
+
+
+def _keep_freed_memory() -> None:
+    """Let each batch use the last one's memory.
 
     By default large blocks go back to the kernel at once, and faulting them in again takes a sixth of a run.
     """
@@ -16,8 +23,3 @@ def keep_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for option, value in ((M_ARENA_MAX, 1), (M_MMAP_THRESHOLD, 32 * 2**20), (M_TRIM_THRESHOLD, 256 * 2**20)):
             mallopt(option, value)
-
-
-def let_blas_threads_sleep() -> None:
-    """Call it before NumPy is imported. By default they spin after each product, on cores that other steps need."""
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # 2**4 cycles

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from clustering.core.figures.listing import METHOD_NAMES, listing
+from clustering.core.figures.listing import listing, method_name
 
 if TYPE_CHECKING:
     from clustering.core.result import Clustering
@@ -48,7 +48,7 @@ class Agreement:
 
     @property
     def name(self) -> str:
-        return METHOD_NAMES[self.method]
+        return method_name(self.method)
 
 
 def agreements(ours: "Clustering", theirs: "Clustering") -> list[Agreement]:

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from django.db import connection
 from django.utils import timezone
 
-from evaluation.judging.rows import execute, fetch
+from clustering.core.groups import in_groups
+from evaluation.judging.rows import execute, fetch, marks
 from evaluation.models import Judge
 from evaluation.stats.labels import YES_CHOICES
 
@@ -56,10 +57,9 @@ class Answer(NamedTuple):
 
 def select_by_ids(sql: str, parameters: Sequence[Any], ids: Collection[int]) -> list[tuple]:
     """Run a query whose last condition is `IN ({ids})`, a piece of the list at a time."""
-    ordered, rows = list(ids), []
-    for start in range(0, len(ordered), IDS_PER_QUERY):
-        piece = ordered[start : start + IDS_PER_QUERY]
-        rows += fetch(sql.format(ids=_marks(len(piece))), [*parameters, *piece])
+    rows = []
+    for piece in in_groups(list(ids), IDS_PER_QUERY):
+        rows += fetch(sql.format(ids=marks(len(piece))), [*parameters, *piece])
     return rows
 
 
@@ -85,7 +85,7 @@ def shift_places(arm: str, item_ids: Collection[int], by: int) -> None:
     """Take (+1) or give back (-1) one place on each item. The table's constraint refuses one too many."""
     if item_ids:
         execute(
-            f"UPDATE evaluation_panel SET taken = taken + %s WHERE arm = %s AND item_id IN ({_marks(len(item_ids))})",
+            f"UPDATE evaluation_panel SET taken = taken + %s WHERE arm = %s AND item_id IN ({marks(len(item_ids))})",
             [by, arm, *item_ids],
         )
 
@@ -126,10 +126,5 @@ def store_answers(judge: Judge, assignment_id: int | None, answers: Iterable[Ans
 
 def _execute_with_rows(sql: str, rows: Sequence[tuple]) -> None:
     """One statement for many rows. `executemany` would give other threads a turn after each, while we hold the lock."""
-    for start in range(0, len(rows), ROWS_PER_STATEMENT):
-        piece = rows[start : start + ROWS_PER_STATEMENT]
-        execute(sql.format(rows=", ".join([f"({_marks(len(piece[0]))})"] * len(piece))), [*chain.from_iterable(piece)])
-
-
-def _marks(count: int) -> str:
-    return ", ".join(["%s"] * count)
+    for piece in in_groups(rows, ROWS_PER_STATEMENT):
+        execute(sql.format(rows=", ".join([f"({marks(len(piece[0]))})"] * len(piece))), [*chain.from_iterable(piece)])

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from evaluation.judging.outlines import Outline, slot
 from evaluation.protocol import CHOICES, Protocol
 
+UNANSWERED = dict.fromkeys(CHOICES, "")
 PICTURE_TEXTS = {
     "geo": "Map of where these tags are used",
     "temporal": "Chart of when in the year these tags are used",
@@ -24,14 +25,13 @@ class Question:
         slots = {each: slot(each) for each in ("position", "evidence", "missing")}
         self._name = name
         self._outline = Outline("judging/item.html", {"question": wording.question, "choices": choices, **slots})
-        self._unanswered = dict.fromkeys(CHOICES, "")
 
     def render_item(
         self, tags: Sequence[str], position: int, *, picture_url: str = "", chosen: str = "", missing: bool = False
     ) -> SafeString:
         """The question, the tags, any picture, and a radio group named `answer-POSITION`."""
         html = {
-            **self._unanswered,
+            **UNANSWERED,
             chosen: " checked",
             "position": str(position),
             "evidence": render_evidence(self._name, tags, picture_url),

@@ -22,6 +22,10 @@ def fetch(sql: str, parameters: Sequence[Any]) -> list[tuple]:
         return cursor.fetchall()
 
 
+def marks(count: int) -> str:
+    return ", ".join(["%s"] * count)
+
+
 def fetch_one(models: tuple[type[Model], ...], source: str, parameters: Sequence[Any]) -> list[Any] | None:
     """An object of each model, from the only row of `SELECT all their columns FROM source`."""
     rows = fetch(f"SELECT {_columns(models)} FROM {source}", parameters)
@@ -90,8 +94,8 @@ def _reading(model: type[Model]) -> tuple[list[str], list[_Conversion]]:
 @cache
 def _inserting(model: type[Model]) -> tuple[list[Field], str]:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return fields, f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks}) RETURNING id"
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    return fields, f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks(len(fields))}) RETURNING id"
 
 
 @cache

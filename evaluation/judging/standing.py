@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from clustering.core.groups import in_groups
 from evaluation.judging.leases import return_batch
 from evaluation.judging.locking import changing_judge, record
 from evaluation.judging.places import IDS_PER_QUERY, load_places, store_places
@@ -67,8 +68,8 @@ def _reseat(judge: Judge, *statuses: str) -> None:
         if COUNTED in (before, after):
             recounted.append(item)
     for status, pks in moved.items():
-        for start in range(0, len(pks), IDS_PER_QUERY):
-            Judgment.objects.filter(pk__in=pks[start : start + IDS_PER_QUERY]).update(status=status)
+        for piece in in_groups(pks, IDS_PER_QUERY):
+            Judgment.objects.filter(pk__in=piece).update(status=status)
     label(judge.study, judge.arm, recounted)
     store_places(places.values())
     if judge.left_out and recounted:

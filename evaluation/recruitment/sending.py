@@ -1,12 +1,12 @@
 """Carrying out approved payments. Each is marked before the call, and is paid only once the service shows it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from decimal import Decimal
-from typing import TypeVar
 
 from django.utils import timezone
 
+from clustering.core.groups import in_groups
 from evaluation.judging.rows import change
 from evaluation.judging.standing import confirm_judge
 from evaluation.recruiters.money import NOTHING, rounded
@@ -16,7 +16,6 @@ from evaluation.recruitment.models import Payment, Posting
 from evaluation.recruitment.submissions import key_of
 
 Kind, State = Payment.Kind, Payment.State
-Row = TypeVar("Row")
 
 # Prolific pays in the background, so a payment that does not show yet may still be on its way.
 PATIENCE = timedelta(minutes=15)
@@ -34,7 +33,7 @@ class Sender:
         waiting = {key for key, listed in self.listed.items() if listed.standing == Standing.SUBMITTED}
         rewards = self.payments.filter(kind=Kind.REWARD, state__in=[State.INTENDED, State.SENDING])
         approvals = [payment for payment in rewards if payment.submission.key in waiting]
-        for some in _in_groups(approvals, self.service.approvals_at_once):
+        for some in in_groups(approvals, self.service.approvals_at_once):
             self._approve([payment for payment in some if ledger.move(payment, State.SENDING)])
         rejections = [row for row in self.posting.submissions.exclude(rejection="") if row.key in waiting]
         for row in rejections:
@@ -52,7 +51,7 @@ class Sender:
         busy = set(extras.filter(state__in=[State.SENDING, State.UNKNOWN]).values_list("submission_id", flat=True))
         queued = self._listed(extras.filter(state=State.INTENDED).exclude(submission__in=busy).order_by("-pk"))
         first_of_each = list({payment.submission_id: payment for payment in queued}.values())
-        for some in _in_groups(first_of_each[::-1], self.service.bonuses_at_once):
+        for some in in_groups(first_of_each[::-1], self.service.bonuses_at_once):
             self._send(some)
 
     def _approve(self, payments: list[Payment]) -> None:
@@ -150,7 +149,3 @@ def _shares(payments: Sequence[Payment], fees: Decimal | None) -> list[Decimal]:
         before, so_far = so_far, so_far + payment.amount
         shares.append(rounded(fees * so_far / whole) - rounded(fees * before / whole))
     return shares
-
-
-def _in_groups(rows: Sequence[Row], size: int) -> Iterator[Sequence[Row]]:
-    return (rows[start : start + size] for start in range(0, len(rows), size))

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from clustering.core import figures
 from clustering.core.counts import Counts
+from clustering.core.groups import in_groups
 from clustering.core.tags import fold
 from clustering.storage import store_file
 from evaluation.judging.locking import writing
@@ -78,9 +79,7 @@ def read_picture(name: str) -> bytes:
 
 def discard_pictures(names: Iterable[str]) -> None:
     """Delete those that no item uses."""
-    listed = [name for name in set(names) if name]
-    for start in range(0, len(listed), IDS_PER_QUERY):
-        piece = listed[start : start + IDS_PER_QUERY]
+    for piece in in_groups([name for name in set(names) if name], IDS_PER_QUERY):
         for name in set(piece) - set(Item.objects.filter(picture__in=piece).values_list("picture", flat=True)):
             default_storage.delete(name)
 

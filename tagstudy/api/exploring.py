@@ -7,9 +7,8 @@ from ninja import Field, Query, Router, Schema
 
 from clustering.core.periods import PERIODS
 from clustering.explore.overlap import Agreement, agreements, best_matches
-from clustering.models import Run
-from tagstudy.accounts.access import viewable
 from tagstudy.api.common import LARGEST_ID, Id, file_of, paged
+from tagstudy.api.runs import result_of
 
 router = Router(tags=["runs"])
 
@@ -44,17 +43,17 @@ def get_figure(
     from clustering.core.figures.catalogue import drawing
     from clustering.core.figures.drawing import DOWNLOAD_TYPES
 
-    figure = drawing(viewable(request, Run, pk).result(), name, **subject.model_dump())
+    figure = drawing(result_of(request, pk), name, **subject.model_dump())
     return HttpResponse(figure.file(format), content_type=DOWNLOAD_TYPES[format])
 
 
 @router.get("/runs/{int:pk}/compare/{int:other}", response=list[Agreement])
 def compare_runs(request: HttpRequest, pk: Id, other: Id) -> list[Agreement]:
     """How far the two runs agree, for each method that both have."""
-    return agreements(viewable(request, Run, pk).result(), viewable(request, Run, other).result())
+    return agreements(result_of(request, pk), result_of(request, other))
 
 
 @router.get("/runs/{int:pk}/compare/{int:other}/{method}", response=list[Match])
 @paged
 def match_clusters(request: HttpRequest, pk: Id, other: Id, method: str) -> list[dict[str, Any]]:
-    return best_matches(viewable(request, Run, pk).result(), viewable(request, Run, other).result(), method).to_dicts()
+    return best_matches(result_of(request, pk), result_of(request, other), method).to_dicts()

@@ -122,20 +122,20 @@ def run_again(request: HttpRequest, pk: Id) -> Run:
 @router.get("/runs/{int:pk}/summary", response=dict[str, Any])
 def get_summary(request: HttpRequest, pk: Id) -> dict[str, Any]:
     """The run's summary.json: the settings as fitted, and the rows left out with their reasons."""
-    return _result(request, pk).summary
+    return result_of(request, pk).summary
 
 
 @router.get("/runs/{int:pk}/tags", response=list[dict[str, Any]])
 @paged
 def list_tags(request: HttpRequest, pk: Id) -> list[dict[str, Any]]:
     """The rows of tags.csv."""
-    return _result(request, pk).tags.to_dicts()
+    return result_of(request, pk).tags.to_dicts()
 
 
 @router.get("/runs/{int:pk}/clusters", response=list[ClusterOut])
 @paged
 def list_clusters(request: HttpRequest, pk: Id, method: str | None = None) -> list[dict[str, Any]]:
-    by_cluster = _result(request, pk).clusters.group_by("method", "cluster", maintain_order=True)
+    by_cluster = result_of(request, pk).clusters.group_by("method", "cluster", maintain_order=True)
     clusters = by_cluster.agg(pl.first("second_moment"), tags=pl.col("tag").sort_by("rank")).to_dicts()
     return [cluster for cluster in clusters if method in (None, cluster["method"])]
 
@@ -144,7 +144,7 @@ def list_clusters(request: HttpRequest, pk: Id, method: str | None = None) -> li
 def get_picture(request: HttpRequest, pk: Id, method: str, cluster: Id) -> HttpResponse:
     from clustering.core.figures import PICTURE_TYPE, cluster_picture
 
-    return HttpResponse(cluster_picture(_result(request, pk), method, cluster), content_type=PICTURE_TYPE)
+    return HttpResponse(cluster_picture(result_of(request, pk), method, cluster), content_type=PICTURE_TYPE)
 
 
 @router.get("/runs/{int:pk}/similar", response=list[SimilarTag])
@@ -155,13 +155,13 @@ def list_similar_tags(
     top: int = Query(20, ge=1, le=1000),
 ) -> list[dict[str, Any]]:
     """The `top` nearest tags by each method."""
-    return _result(request, pk).similar(tag, top).to_dicts()
+    return result_of(request, pk).similar(tag, top).to_dicts()
 
 
 @router.post("/runs/{int:pk}/suggest", response=list[Suggestion])
 def suggest_tags(request: HttpRequest, pk: Id, body: Record) -> list[dict[str, Any]]:
     """Changes nothing, and so is open to viewers."""
-    return _result(request, pk).suggest(body.tags, lat=body.lat, lon=body.lon, date=body.day, top=body.top).to_dicts()
+    return result_of(request, pk).suggest(body.tags, lat=body.lat, lon=body.lon, date=body.day, top=body.top).to_dicts()
 
 
 @router.get("/runs/{int:pk}/download", openapi_extra=file_of("application/zip"))
@@ -170,5 +170,5 @@ def download_run(request: HttpRequest, pk: Id) -> HttpResponseBase:
     return zip_response(viewable(request, Run, pk).path(), f"run-{pk}")
 
 
-def _result(request: HttpRequest, pk: int) -> Clustering:
+def result_of(request: HttpRequest, pk: int) -> Clustering:
     return viewable(request, Run, pk).result()

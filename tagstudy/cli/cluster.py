@@ -4,14 +4,13 @@ from pathlib import Path
 
 import click
 
-from clustering.core.process_settings import keep_freed_memory, let_blas_threads_sleep
+from clustering.core.process_settings import tune_for_runs
 from clustering.core.progress import TITLES
 from clustering.core.settings import RunSettings
 from tagstudy.cli.display import shown_progress
 from tagstudy.cli.flags import flags_from
 
-keep_freed_memory()
-let_blas_threads_sleep()
+tune_for_runs()
 
 from clustering.core.reading import ReadOptions  # noqa: E402 (it imports Polars)
 

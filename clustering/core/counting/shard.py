@@ -1,5 +1,6 @@
 """Step 2: count the users and photos of one shard."""
 
+from collections.abc import Sequence
 from threading import Lock
 from typing import Any
 
@@ -11,6 +12,7 @@ from clustering.core.counting.plan import Plan
 from clustering.core.counting.tally import Tally
 from clustering.core.counts import ALL_PHOTOS, Tables
 from clustering.core.grid import Grid
+from clustering.core.groups import in_groups
 from clustering.core.periods import HOURS, NO_PERIOD, PERIODS, TIME_BINS, WEEKDAYS
 from clustering.core.progress import Advance
 from clustering.core.threads import in_threads
@@ -25,7 +27,7 @@ def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> list[T
     folds, done = [], 0
     for fold in range(plan.folds):
         counter = _Counter(len(plan.tags), plan.tag_of_code, plan.grid)
-        groups = _in_groups([bucket for bucket in buckets if bucket.number % plan.folds == fold])
+        groups = _grouped([bucket for bucket in buckets if bucket.number % plan.folds == fold])
         for _, group in zip(in_threads(counter.add, groups), groups, strict=True):
             done += len(group)
             advance(done / len(buckets))
@@ -33,10 +35,10 @@ def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> list[T
     return folds
 
 
-def _in_groups(buckets: list[Bucket]) -> list[list[Bucket]]:
+def _grouped(buckets: list[Bucket]) -> list[Sequence[Bucket]]:
     """Small buckets are counted together: on short arrays the threads would mostly wait for the interpreter."""
     together = max(RECORDS_AT_ONCE * len(buckets) // max(sum(map(len, buckets)), 1), 1)
-    return [buckets[start : start + together] for start in range(0, len(buckets), together)]
+    return in_groups(buckets, together)
 
 
 class _Counter:
@@ -60,7 +62,7 @@ class _Counter:
         tables = dict(zip(large, in_threads(Tally.matrix, large.values()), strict=True))
         return tables | {name: sparse.csr_array(table.astype(np.int32)) for name, table in small.items()}
 
-    def add(self, buckets: list[Bucket]) -> None:
+    def add(self, buckets: Sequence[Bucket]) -> None:
         encoded = read(*buckets)
         records = encoded.records
         if not len(records):

@@ -47,10 +47,12 @@ class Tags(Field):
             self.evidence["bytes"] += int(text.str.contains(BYTES).sum())
             text = self._without_marks(from_bytes(text))
             self.evidence["filled"] += text.count()
-            self.evidence["weighted"] += int(text.str.contains(WEIGHTED).sum())
-            text = without_weights(text)
+            weighted = int(text.str.contains(WEIGHTED).sum())
+            self.evidence["weighted"] += weighted
             if self._given not in ("auto", "comma"):
                 continue
+            if weighted:
+                text = without_weights(text)
             text = text.str.replace_all("、", "，", literal=True)
             marked = text.str.contains("[|;,，]")
             spaced = text.str.contains(r"\s")
