@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support import servers
 from tests.support.browser import DESKTOP, chromium
+from tests.support.seeding import seeded
 from tests.support.site import Site
 
 hypothesis_settings.register_profile(
@@ -34,6 +35,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def same_draws(request):
+    with seeded(request.node.nodeid):
+        yield
 
 
 @pytest.fixture(autouse=True)

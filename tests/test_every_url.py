@@ -91,7 +91,7 @@ class World(Furnished):
             "token": token_of(self.judge),
         }
         values = {
-            **{part: secret[:-4] + "0000" if forged else secret for part, secret in secrets.items()},
+            **{part: secret[:-12] + "0" * 12 if forged else secret for part, secret in secrets.items()},
             **{"pk": thing.pk, "kind": "study", "method": "geo", "cluster": 1, "number": 1, "position": 1},
             **{"uidb64": "MQ", "token_id": self.token.pk, "user_id": self.users["stranger"].pk},
             **{"format": "csv", "section": "agreement", "recruiter": "link"},

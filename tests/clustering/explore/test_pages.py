@@ -66,7 +66,7 @@ def test_pages_and_their_pictures_load_and_say_that_data_is_generated(new_run, g
 def test_only_those_who_may_see_a_run_get_anything_of_it(new_run, run, get, django_user_model):
     foreign = new_run(owner=django_user_model.objects.create_user("other"))
     for path in [*PAGES, "pictures/cluster.png", "figures/cluster.csv", "tags/search/?q=f", "judged/", "compare/"]:
-        assert "fog" not in get(foreign, path, 404).text
+        assert not re.search(r"\bfog\b", get(foreign, path, 404).text)
     get(run, f"compare/?with={foreign.pk}", 404)
     assert not get(run, "compare/").context["others"]
 

@@ -88,7 +88,7 @@ def test_leaving_out_shows_both_ways_is_recorded_and_can_be_undone(get, research
     study = text_draft(researcher, judges=2)
     launch(study)
     judge_everything(study, "specific")
-    doubter = judge_everything(study, "none", external_id="W2")
+    doubter = judge_everything(study, "none", external_id="Worker-2")
 
     def decide(action, **form):
         return researcher_client.post(
@@ -98,10 +98,10 @@ def test_leaving_out_shows_both_ways_is_recorded_and_can_be_undone(get, research
     researcher_client.post(reverse("studies:act", args=[study.pk, "close"]))
     assert "Too hasty" in decide("leave-out", reason="Too hasty").text
     assert list(cells(get("judges", study).context["both_ways"])[0].values())[3:5] == ["0.0%", "100.0%"]
-    decide("bring-back")
+    assert "Worker-2" in decide("bring-back").text
     assert get("judges", study).context["both_ways"]["empty"] == "No judge is left out."
-    assert list(get("everyone", study, q="w2").context["page"]) == [doubter]
-    assert "W2" not in decide("erase").text
+    assert list(get("everyone", study, q="worker-2").context["page"]) == [doubter]
+    assert "Worker-2" not in decide("erase").text
     assert (doubter.judgments.count(), study.judgments.count()) == (0, 6)
     assert [entry.action for entry in audit.history(study)][:3] == ["erase", "bring_back", "leave_out"]
 
