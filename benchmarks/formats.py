@@ -72,12 +72,17 @@ def writers(clean: Path, small_rows: int) -> dict[str, Writer]:
 
     hashtags = pl.format("Look at this #{} today", listed.list.join(" #"))
     literals = pl.format("['{}']", listed.list.join("', '"))
+    objects = {
+        "user": pl.format("{{'id': '{}', 'followers': {}, 'verified': False}}", "user", pl.col("id") % 999),
+        "location": pl.format("{{'latitude': {}, 'longitude': {}}}", "lat", "lon"),
+    }
     return {
         CLEAN: lambda path: shutil.copy(clean, path),
         "CSV, every cell in quotes": lambda path: photos.write_csv(path, quote_style="always"),
         "CSV, semicolons, decimal commas, day first": european,
         "CSV, 0.1% ragged rows with stray quotes": ragged,
         "CSV, Python lists": photos.with_columns(tags=literals).write_csv,
+        "CSV, Python objects": photos.with_columns(**objects).drop("lat", "lon").write_csv,
         "CSV, hashtags in text": photos.with_columns(text=hashtags).drop("tags").write_csv,
         "YFCC100M": yfcc,
         "gzip": packed(lambda path: gzip.open(path, "wb", 6)),

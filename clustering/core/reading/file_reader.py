@@ -12,7 +12,7 @@ from clustering.core.reading.fields.dates import TIME
 from clustering.core.reading.fields.field import Field
 from clustering.core.reading.fields.identity import read_ids, read_users
 from clustering.core.reading.fields.places import read_accuracy
-from clustering.core.reading.layout import find_layout
+from clustering.core.reading.layout import find_layout, record_table
 from clustering.core.reading.ledger import EXAMPLES_KEPT, Ledger
 from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, NoRows, listed, quoted
@@ -43,9 +43,9 @@ Tally = dict[Field, Counter[str]]  # how many of a field's values were USED, and
 class FileReader:
     def __init__(self, table: Table, name: str, options: ReadOptions, *, survey: bool) -> None:
         """With `survey`, all rows choose the spellings. Otherwise the first rows do, and the rest must confirm them."""
+        table, sample = record_table(table, options)
         self.table, self.name = table, name
         self.qualify_ids = False
-        sample = table.sample()
         if not _has_content(sample.head(100), table.columns) and not _has_rows(table):
             raise NoRows("there are no records in it, at most a header. Export it again.")
         self.layout = find_layout(table, sample, options)
@@ -214,7 +214,7 @@ class FileReader:
         cure = "Check --separator, and that cells which hold the separator are in quotes."
         if reason == NO_USER:
             cure = "Name the right column with --user-column, or 'none' to count each record as a user of its own."
-        elif "JSON" in reason:
+        elif "object" in reason:
             cure = "Export it again, with one whole object for each record."
         raise FileProblem(
             f"{lost:,} of {ledger.rows_read:,} rows cannot be read, most for this reason: {reason}, "

@@ -1,6 +1,7 @@
 """Which of a table's columns hold which field of a record."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from clustering.core.reading.fields.times import Times, find_times
 from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, NoTable, listed, quoted
 from clustering.core.reading.tables import Table, Wanted
+from clustering.core.reading.tables.object_cells import open_objects
 from clustering.core.reading.tables.table import RECOGNISED
 
 # YFCC100M has no header. Its longer form adds a line number before the photo's id and a hash after it.
@@ -47,8 +49,8 @@ class Layout:
     def numeric_columns(self, sample: pl.DataFrame) -> dict[str, pl.DataType]:
         """Columns that the parser may as well convert, since they are plain numbers so far."""
         hoped: dict[str | None, pl.DataType] = {self.identity.id: pl.Int64(), self.accuracy: pl.Int8()}
-        if self.places and len(self.places.columns) == 2:
-            hoped |= dict.fromkeys(self.places.columns, pl.Float64())
+        if self.places and len(self.places.axes) == 2:
+            hoped |= dict.fromkeys(self.places.axes, pl.Float64())
         return {
             name: dtype
             for name, dtype in hoped.items()
@@ -78,6 +80,15 @@ def wanted_records(options: ReadOptions) -> Wanted:
         return names.roles_named(columns) + (len(keys & set(map(names.plain, columns))) if keys else 0)
 
     return Wanted(score, options.columns.split(",") if options.columns else ())
+
+
+def record_table(table: Table, options: ReadOptions) -> tuple[Table, pl.DataFrame]:
+    """The table with the objects in its cells opened, and its sample. Tags, which may be keys, stay as they are."""
+    sample, tags = table.sample(), names.matching(table.columns, names.TAGS)
+    with suppress(FileProblem):  # the flag may name a key of an object
+        tags += names.named_columns(table.columns, options.tags_column, "--tags-column") or []
+    opened = open_objects(table, sample, but=tags)
+    return opened, sample if opened is table else opened.sample()
 
 
 def find_layout(table: Table, sample: pl.DataFrame, options: ReadOptions) -> Layout:

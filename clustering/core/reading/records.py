@@ -13,7 +13,7 @@ import polars as pl
 from clustering.core.errors import InputError
 from clustering.core.reading import limits
 from clustering.core.reading.file_reader import SCHEMA, FileReader
-from clustering.core.reading.layout import wanted_records
+from clustering.core.reading.layout import record_table, wanted_records
 from clustering.core.reading.ledger import Ledger
 from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FRAME, NoRows, NoTable, listed, naming
@@ -141,7 +141,7 @@ def column_names(sources: Sources, options: ReadOptions | None = None) -> list[s
     try:
         source = _as_sources(sources)[0]
         with naming(_name(source)):
-            return open_table(source, options, wanted_records(options)).columns
+            return record_table(open_table(source, options, wanted_records(options)), options)[0].columns
     except InputError:
         return []
 

@@ -154,6 +154,16 @@ def test_a_link_panels_batches_are_owed_once_each_late_ones_too(db):
     ]
 
 
+def test_someone_who_comes_through_a_second_link_posting_is_owed_once_at_the_first_ones_rate(db):
+    study = make_study(6, batch_size=2)
+    both = [postings.launch(study, "link", LinkTerms(pay_per_batch=Decimal(pay))) for pay in ("0.75", "2")]
+    for posting in both:
+        send(take_batch(join(posting.entrance, external_id="c1", context={"id": "c1"})))
+        postings.check_now(posting)
+    postings.check_now(both[0])
+    assert list(Payment.objects.values_list("submission__posting", "amount")) == [(both[0].pk, Decimal("1.50"))]
+
+
 @each_service
 def test_purging_waits_for_pay_then_leaves_amounts_and_no_ids(desk):
     desk.start()

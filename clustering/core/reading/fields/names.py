@@ -16,7 +16,7 @@ USER = (
     "(ns|gu|uu)?id(str)?|nsid|uid|(from|owner)userid|iduser|userpk|userhash",
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account|member|person|contributor|recordedby)",
     "(user|owner|author|from)?(screenname|login|handle)|fromuser",
-    "(user|owner|author|from)?username",
+    "(user|owner|author|photographer|from)?username",
     f"{ITEM}?(user|owner|author|photographer|observer|creator|uploader|account)(nick|display|real)?name|nickname",
     "usuario|utilisateur|benutzer|nutzer|utente|autor|auteur|fotograf|collector|postedby|createdby|rightsholder|artist",
 )
@@ -28,7 +28,7 @@ ID = (
 SPECIES = ("scientificname|taxonname", "species(name)?|taxon|verbatimscientificname")
 TAGS = (
     f"{ITEM}?(user)?tags(tag)?|tag(list|string|names|text)",
-    f"{ITEM}?(entities)?hashtags?(list)?|captionhashtags",
+    f"{ITEM}?(entities)?hashtags?(list|names)?|captionhashtags",
     "keywords|tag(name)?|keyword|etiquetas|motscles|schlagworte|schlagworter|stichworte",
     "(clean|raw|all|normali[sz]ed|auto)tags|tags(clean|raw)|labels|terms|topics|categories|subjects",
 )
@@ -41,8 +41,11 @@ TEXT = (
 )
 LATITUDE = ("(decimal|gps|geo)?lat(itude)?(dd|deg|degrees|wgs84)?|latitud|latitudine|breitengrad|breite",)
 LONGITUDE = ("(decimal|gps|geo)?(lon|lng|long|longitude)(dd|deg|degrees|wgs84)?|longitud|longitudine|langengrad|lange",)
+# Beside unsigned degrees, as in EXIF.
+NORTH_OR_SOUTH = ("(gps)?lat(itude)?(ref|dir|direction|hem|hemisphere|ns)|ns|northsouth",)
+EAST_OR_WEST = ("(gps)?(lon|lng|long|longitude)(ref|dir|direction|hem|hemisphere|ew)|ew|eastwest",)
 POINT = (
-    "geometrycoordinates|(geo)?coordinatescoordinates|geojsoncoordinates|locationcoordinates|coordscoords",
+    "geometrycoordinates|(geo)?coordinatescoordinates|geojsoncoordinates|(location|place)coordinates|coordscoords",
     "lat(itude)?(lon|lng|long|longitude)|(lon|lng|long|longitude)lat(itude)?|(geo)?coord(inate)?s|geometry|(the)?geom|wkt",
     "(geo)?(point|location|position)|geo|gps",
 )

@@ -22,6 +22,9 @@ ANGLE = (
 )
 WKB_POINT = b"\x01\x01\x00\x00\x00"
 HEX_POINT = "(?i)^01(?:01000000|01000020E6100000)([0-9A-F]{32})$"  # as PostGIS prints one
+HEMISPHERE = "(?i)^([NSEW]|north|south|east|west)$"
+# Tools with an order of their own: a column that only they write, that of their places, and if longitude is first.
+ORDER_BY_TOOL = (("parsedcreatedat", "coordinates", True), ("userrtid", "placecoordinates", False))  # twarc, twint
 NO_DATA = [-9999.0, -999.0, 999.0, 9999.0]
 # TagMaps' words, on Flickr's scale.
 ACCURACY_WORDS = {"latlng": 16, "place": 14, "city": 11, "region": 6, "country": 3}
@@ -33,15 +36,23 @@ class Spelling(NamedTuple):
 
 
 class Places(Field):
-    """Two columns, latitude first, or one that holds both numbers."""
+    """The `axes` are two columns, latitude first, or one that holds both numbers."""
 
     what, flag = "places", "--coordinate-order"
     cure = "Give degrees of latitude and longitude with --lat-column and --lon-column, or --lat-column none."
     spelling: Spelling
 
-    def __init__(self, columns: list[str], order: str = "auto", lon_first: bool = False, named: bool = False) -> None:
+    def __init__(
+        self,
+        axes: list[str],
+        order: str = "auto",
+        lon_first: bool = False,
+        named: bool = False,
+        hemispheres: Sequence[str] = (),
+    ) -> None:
         super().__init__()
-        self.columns, self._order, self._named = columns, order, named
+        self.axes, self._hemispheres, self._order, self._named = axes, hemispheres, order, named
+        self.columns = [*axes, *hemispheres]
         self._lon_first = lon_first if order == "auto" else order == "lon-lat"
 
     def observe(self, rows: pl.DataFrame) -> None:
@@ -74,7 +85,7 @@ class Places(Field):
             raise FileProblem(
                 f"latitudes such as {value} are {'impossible' if swapped else 'in Antarctica'}, so latitude and "
                 "longitude may be swapped. Say which way round they are with --coordinate-order "
-                + ("lat-lon (as named) or lon-lat (swapped)." if len(self.columns) == 2 else "lat-lon or lon-lat."),
+                + ("lat-lon (as named) or lon-lat (swapped)." if len(self.axes) == 2 else "lat-lon or lon-lat."),
                 line,
             )
         return Spelling(False, eastward)
@@ -96,7 +107,7 @@ class Places(Field):
         values = Values([lat.set(~good, None).alias("lat"), lon.set(~good, None).alias("lon")])
         numbers = (lat.is_finite() & lon.is_finite()).fill_null(False)
         swapped = numbers & ~possible & (lat.abs() <= 180) & (lon.abs() <= 90)
-        written = filled(rows[self.columns[0]]) & filled(rows[self.columns[-1]])
+        written = filled(rows[self.axes[0]]) & filled(rows[self.axes[-1]])
         values.placeholders["no place (0, 0)"] = zero
         values.unreadable["swapped coordinates"] = swapped
         no_data = (lat.is_in(NO_DATA) & (lat == lon)).fill_null(False)
@@ -107,19 +118,22 @@ class Places(Field):
 
     def describe(self) -> str:
         lon_first = self._lon_first != self.spelling.swapped
-        if len(self.columns) == 1:
-            text = f"Place: {quoted(self.columns[0])} ({'longitude' if lon_first else 'latitude'} first)"
+        if len(self.axes) == 1:
+            text = f"Place: {quoted(self.axes[0])} ({'longitude' if lon_first else 'latitude'} first)"
         else:
-            lat, lon = reversed(self.columns) if lon_first else self.columns
+            lat, lon = reversed(self.axes) if lon_first else self.axes
             text = f"Place: latitude {quoted(lat)}, longitude {quoted(lon)}"
+            text += f", hemispheres in {listed(list(self._hemispheres))}" if self._hemispheres else ""
             text += " (swapped, since the latitudes were impossible)" if self.spelling.swapped else ""
         return text + (", longitudes from 0 to 360" if self.spelling.eastward else "")
 
     def degrees(self, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-        if len(self.columns) == 2:
-            first, second = (_angles(rows[name]) for name in self.columns)
+        if len(self.axes) == 2:
+            first, second = (_angles(rows[name]) for name in self.axes)
+            if self._hemispheres:
+                first, second = map(_signed, (first, second), rows[list(self._hemispheres)])
         else:
-            first, second = _pairs(rows[self.columns[0]], self._lon_first)
+            first, second = _pairs(rows[self.axes[0]], self._lon_first)
         return (second, first) if self._lon_first else (first, second)
 
 
@@ -132,9 +146,13 @@ def find_places(sample: pl.DataFrame, columns: Sequence[str], options: ReadOptio
     given = lat or lon
     if given and (lat == lon or not named) and _holds_points(point := _point(sample, given[0], order), sample):
         return point
-    lats = lat or names.coordinate_columns(columns, names.LATITUDE)
-    lons = lon or names.coordinate_columns(columns, names.LONGITUDE)
-    pairs = [Places([a, b], order, named=named) for a, b in zip(lats, lons, strict=False) if a != b]
+    hemispheres = _hemispheres(sample, columns)
+    others = [name for name in columns if name not in hemispheres]
+    lats = lat or names.coordinate_columns(others, names.LATITUDE)
+    lons = lon or names.coordinate_columns(others, names.LONGITUDE)
+    pairs = [
+        Places([a, b], order, named=named, hemispheres=hemispheres) for a, b in zip(lats, lons, strict=False) if a != b
+    ]
     points = [] if given else [_point(sample, name, order) for name in names.matching(columns, names.POINT)]
     axes = [names.matching(columns, [f"(point|coord)?{axis}(coord(inate)?)?"]) for axis in "yx"]
     if all(axes) and not given:
@@ -180,9 +198,24 @@ def read_accuracy(cells: pl.Series) -> pl.Series:
     return (levels.set(off_scale, None) if off_scale.any() else levels).alias("accuracy")
 
 
+def _hemispheres(sample: pl.DataFrame, columns: Sequence[str]) -> list[str]:
+    """The columns that say north or south and east or west, if there are both."""
+    found = [names.matching(columns, patterns) for patterns in (names.NORTH_OR_SOUTH, names.EAST_OR_WEST)]
+    pair = [each[0] for each in found] if all(found) else []
+    return pair if all(as_text(sample[name]).str.contains(HEMISPHERE).any() for name in pair) else []
+
+
+def _signed(degrees: pl.Series, hemispheres: pl.Series) -> pl.Series:
+    negative = as_text(hemispheres).str.contains("^[SWsw]").fill_null(False)
+    return (-degrees.abs()).zip_with(negative, degrees)
+
+
 def _point(sample: pl.DataFrame, name: str, order: str) -> Places:
     """WKT and GeoJSON put the longitude first; people, and Twitter's `geo`, the latitude."""
     plain, cells = names.plain(name), sample[name].drop_nulls().head(20)
+    for telling, column, lon_first in ORDER_BY_TOOL:
+        if plain == column and names.matching(sample.columns, [telling]):
+            return Places([name], order, lon_first=lon_first)
     if plain.startswith("lat") or plain in ("geo", "geocoordinates", "geocoords"):
         return Places([name], order, lon_first=False)
     if plain.startswith(("lon", "lng")) or plain == "coordscoords":

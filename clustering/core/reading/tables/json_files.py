@@ -18,7 +18,15 @@ from clustering.core.reading.options import TableOptions
 from clustering.core.reading.problems import FileProblem, NoRows
 from clustering.core.reading.sources import Source, whole
 from clustering.core.reading.tables import text
-from clustering.core.reading.tables.nested import DEEPEST, flatten, names_in, text_key, to_series
+from clustering.core.reading.tables.nested import (
+    DEEPEST,
+    flatten,
+    leaf_examples,
+    names_in,
+    text_key,
+    to_series,
+    value_at,
+)
 from clustering.core.reading.tables.table import LINE, RECOGNISED, SAMPLE_BYTES, Chunk, Table, Wanted, column_names
 
 NOT_A_RECORD = "not a JSON object"
@@ -41,12 +49,11 @@ class Json(Table):
         self._in_lines &= len(lines) > 1
         self.kind, self.unit = ("JSON", "record") if self._is_document else ("JSON Lines", "line")
         self._held = self._find_records() if self._is_document else None
-        examples = self._examples(self._first_lines())
+        examples = leaf_examples(filter(None, map(_record, self._first_lines())))
         if not examples:
             raise NoRows("there are no records in it. Give a list of objects, or one object on each line.")
-        paths = [path for path in examples if examples[path] or not any(_within(other, path) for other in examples)]
-        self.columns = column_names([".".join(path) for path in paths], len(paths))
-        self._paths = dict(zip(self.columns, paths, strict=True))
+        self.columns = column_names([".".join(path) for path in examples], len(examples))
+        self._paths = dict(zip(self.columns, examples, strict=True))
         self._types = {name: _leaf_type(examples[path]) for name, path in self._paths.items()}
 
     def sample(self) -> pl.DataFrame:
@@ -67,15 +74,6 @@ class Json(Table):
 
     def _first_lines(self) -> list[bytes]:
         return next(self._blocks(SAMPLE_BYTES), (b"", 0))[0].split(b"\n", SAMPLE_RECORDS)[:SAMPLE_RECORDS]
-
-    def _examples(self, lines: list[bytes]) -> dict[tuple[str, ...], list[Any]]:
-        examples: dict[tuple[str, ...], list[Any]] = {}
-        for line in lines:
-            for path, value in flatten(_record(line) or {}).items():
-                values = examples.setdefault(path, [])
-                if value is not None:
-                    values.append(value)
-        return dict(islice(examples.items(), limits.COLUMNS))
 
     def _blocks(self, size: int) -> Iterator[tuple[bytes, float]]:
         if not self._is_document:
@@ -117,7 +115,9 @@ class Json(Table):
         """The slow way, for a block with a broken line or a value of an unexpected shape."""
         lines = {number: line for number, line in enumerate(io.BytesIO(block), first) if line.strip()}
         records = {number: record for number, line in lines.items() if (record := _record(line)) is not None}
-        cells = [to_series(name, [_at(record, self._paths[name]) for record in records.values()]) for name in columns]
+        cells = [
+            to_series(name, [value_at(record, self._paths[name]) for record in records.values()]) for name in columns
+        ]
         chunk = Chunk(pl.DataFrame([*cells, pl.Series(LINE, list(records), pl.UInt32)]), progress)
         if broken := [number for number in lines if number not in records]:
             examples = [(number, lines[number].decode().strip()) for number in broken[:EXAMPLES_KEPT]]
@@ -227,10 +227,6 @@ def _without_remarks(content: bytes) -> bytes:
     return b"\n" * remarks[0].count(b"\n") + content[remarks.end() :].rstrip().removesuffix(b"```")
 
 
-def _within(path: tuple[str, ...], outer: tuple[str, ...]) -> bool:
-    return len(path) > len(outer) and path[: len(outer)] == outer
-
-
 def _leaf_type(values: list[Any]) -> pl.DataType:
     kinds = set(map(type, values))
     if kinds == {list}:
@@ -266,9 +262,3 @@ def _cells(path: tuple[str, ...], dtype: pl.DataType) -> pl.Expr:
     while isinstance(inner, pl.Struct):
         cells, inner = cells.list.eval(pl.element().struct.field(inner.fields[0].name)), inner.fields[0].dtype
     return cells
-
-
-def _at(record: Any, path: tuple[str, ...]) -> Any:
-    for key in path:
-        record = record.get(key) if isinstance(record, dict) else None
-    return record

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -26,6 +27,25 @@ def flatten(record: Mapping[str, Any], prefix: tuple[str, ...] = ()) -> dict[tup
 def names_in(records: Iterable[Any]) -> list[str]:
     paths = dict.fromkeys(path for record in records if isinstance(record, dict) for path in flatten(record))
     return [".".join(path) for path in paths][: limits.COLUMNS]
+
+
+def leaf_examples(records: Iterable[Mapping[str, Any]]) -> dict[tuple[str, ...], list[Any]]:
+    """Each key's values in these records. A key that holds only objects and nulls gives way to their keys."""
+    examples: dict[tuple[str, ...], list[Any]] = {}
+    for record in records:
+        for path, value in flatten(record).items():
+            values = examples.setdefault(path, [])
+            if value is not None:
+                values.append(value)
+    outer = {path[:length] for path in examples for length in range(1, len(path))}
+    leaves = ((path, values) for path, values in examples.items() if values or path not in outer)
+    return dict(islice(leaves, limits.COLUMNS))
+
+
+def value_at(record: Any, path: tuple[str, ...]) -> Any:
+    for key in path:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
 
 
 def text_key(item: Mapping[str, Any]) -> str | None:

@@ -89,3 +89,22 @@ def test_the_few_places_in_an_rtweet_file_are_found(name, cell, gap):
 
 def test_a_no_data_value_is_a_missing_place_however_common():
     assert places(with_columns(lat=[-999, -999, 48], lon=[-999, -999, 2])) == [(None, None), (None, None), (48, 2)]
+
+
+def test_twarc_writes_the_longitude_first():
+    frame = with_columns(coordinates=["11.250000 48.500000"], parsed_created_at=["2019-07-24 21:30:05+00:00"])
+    assert places(frame) == [(48.5, 11.25)]
+
+
+@pytest.mark.parametrize(
+    "names", [("GPSLatitude", "GPSLatitudeRef", "GPSLongitude", "GPSLongitudeRef"), ("lat", "N/S", "lon", "E/W")]
+)
+def test_hemispheres_in_columns_of_their_own(names):
+    cells = (
+        ["33.5", "48.5", "-12", "7"],
+        ["South", "N", "s", None],
+        ["70.25", "11.25", "130", "-8"],
+        ["West", "E", "e", None],
+    )
+    found = places(with_columns(**dict(zip(names, cells, strict=True))))
+    assert found == [(-33.5, -70.25), (48.5, 11.25), (-12, 130), (7, -8)]
