@@ -1,10 +1,7 @@
 """JSON Lines, and JSON documents such as GeoJSON and API responses, which are turned into lines."""
 
-import io
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import reduce
 from itertools import islice
 from typing import Any
 
@@ -13,23 +10,19 @@ import numpy as np
 import polars as pl
 
 from clustering.core.reading import limits
-from clustering.core.reading.ledger import EXAMPLES_KEPT
 from clustering.core.reading.options import TableOptions
 from clustering.core.reading.problems import FileProblem, NoRows
 from clustering.core.reading.sources import Source, whole
 from clustering.core.reading.tables import text
+from clustering.core.reading.tables.json_rows import RowParser, parse_record
 from clustering.core.reading.tables.nested import (
     DEEPEST,
     flatten,
     leaf_examples,
     names_in,
-    text_key,
-    to_series,
-    value_at,
 )
-from clustering.core.reading.tables.table import LINE, RECOGNISED, SAMPLE_BYTES, Chunk, Table, Wanted, column_names
+from clustering.core.reading.tables.table import RECOGNISED, SAMPLE_BYTES, Chunk, Table, Wanted, column_names
 
-NOT_A_RECORD = "not a JSON object"
 SAMPLE_RECORDS = 3_000
 Raws = list[msgspec.Raw]
 
@@ -40,7 +33,7 @@ class Json(Table):
         with source.open() as stream:
             head = next(text.utf8_pieces(stream, options.encoding, limits.LINE_BYTES))
         lines = [line for line in _without_remarks(head).splitlines()[:100] if line.strip()]
-        records = [record for line in lines if (record := _record(line)) is not None]
+        records = [record for line in lines if (record := parse_record(line)) is not None]
         # A document may have a record on each line too, but then not on its first.
         opens_document = (bool(lines) and lines[0].rstrip().endswith((b"[", b"{"))) or b"".join(lines).startswith(b"[")
         self._in_lines = len(records) >= max(len(lines) / 2, 1) and not opens_document
@@ -49,16 +42,15 @@ class Json(Table):
         self._in_lines &= len(lines) > 1
         self.kind, self.unit = ("JSON", "record") if self._is_document else ("JSON Lines", "line")
         self._held = self._find_records() if self._is_document else None
-        examples = leaf_examples(filter(None, map(_record, self._first_lines())))
+        examples = leaf_examples(filter(None, map(parse_record, self._first_lines())))
         if not examples:
             raise NoRows("there are no records in it. Give a list of objects, or one object on each line.")
         self.columns = column_names([".".join(path) for path in examples], len(examples))
-        self._paths = dict(zip(self.columns, examples, strict=True))
-        self._types = {name: _leaf_type(examples[path]) for name, path in self._paths.items()}
+        self._parser = RowParser(dict(zip(self.columns, examples, strict=True)), examples)
 
     def sample(self) -> pl.DataFrame:
         lines = self._first_lines()
-        return self._parse(b"\n".join(lines) + b"\n", len(lines), self.columns, {}, 1, 0).rows
+        return self._parser.parse(b"\n".join(lines) + b"\n", len(lines), self.columns, {}, 1, 0).rows
 
     def chunks(
         self, columns: Sequence[str], numbers: Mapping[str, pl.DataType] = {}, optional: Collection[str] = ()
@@ -66,7 +58,7 @@ class Json(Table):
         line = 1
         for block, progress in self._blocks(text.BLOCK_BYTES):
             count = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # far quicker than bytes.count
-            yield self._parse(block, count, columns, numbers, line, progress)
+            yield self._parser.parse(block, count, columns, numbers, line, progress)
             line += count
 
     def release(self) -> None:
@@ -85,44 +77,6 @@ class Json(Table):
         step = max(size * len(records[:100]) // max(sum(map(len, records[:100])), 1), 1)
         for start in range(0, len(records), step):
             yield b"\n".join([*records[start : start + step], b""]), min((start + step) / len(records), 1)
-
-    def _parse(
-        self,
-        block: bytes,
-        count: int,
-        columns: Sequence[str],
-        numbers: Mapping[str, pl.DataType],
-        line: int,
-        progress: float,
-    ) -> Chunk:
-        if any(self._types[name] == pl.Object for name in columns):
-            return self._parse_each(block, columns, line, progress)
-        # Asked for as text, a value of any type comes through; that is slower for numbers.
-        types = {n: pl.String() if self._types[n].is_float() and n not in numbers else self._types[n] for n in columns}
-        try:
-            rows = pl.read_ndjson(block, schema=_schema({self._paths[name]: types[name] for name in columns}))
-            rows = rows.select(_cells(self._paths[name], types[name]).alias(name) for name in columns)
-        except (pl.exceptions.PolarsError, ValueError):
-            return self._parse_each(block, columns, line, progress)
-        if rows.height == count:
-            return Chunk(rows.with_row_index(LINE, line), progress)
-        lines = pl.read_lines(block).to_series().str.contains(r"\S").arg_true() + line
-        if len(lines) != rows.height:
-            return self._parse_each(block, columns, line, progress)
-        return Chunk(rows.with_columns(lines.alias(LINE)), progress)
-
-    def _parse_each(self, block: bytes, columns: Sequence[str], first: int, progress: float) -> Chunk:
-        """The slow way, for a block with a broken line or a value of an unexpected shape."""
-        lines = {number: line for number, line in enumerate(io.BytesIO(block), first) if line.strip()}
-        records = {number: record for number, line in lines.items() if (record := _record(line)) is not None}
-        cells = [
-            to_series(name, [value_at(record, self._paths[name]) for record in records.values()]) for name in columns
-        ]
-        chunk = Chunk(pl.DataFrame([*cells, pl.Series(LINE, list(records), pl.UInt32)]), progress)
-        if broken := [number for number in lines if number not in records]:
-            examples = [(number, lines[number].decode().strip()) for number in broken[:EXAMPLES_KEPT]]
-            chunk.broken.append((NOT_A_RECORD, len(broken), examples))
-        return chunk
 
     def _holds_records(self, record: dict[str, Any], lines: int) -> bool:
         own = self._wanted.score(names_in([record]))
@@ -156,7 +110,7 @@ class Json(Table):
             return 0, []
         if start == b"[":
             items = msgspec.json.decode(content, type=Raws)
-            first = [_record(bytes(item)) for item in items[:20]]
+            first = [parse_record(bytes(item)) for item in items[:20]]
             if not any(first):
                 return 0, []
             if self._holds_records(next(filter(None, first)), 2):
@@ -171,7 +125,7 @@ class Json(Table):
         # Records may be the values of an object, under their ids. A small file may hold a single one.
         values = [value for value in members.values() if memoryview(value)[:1] == b"{"]
         for records in (values, [msgspec.Raw(content)] * (depth == 0)):
-            first = [_record(bytes(record)) for record in records[:20] if len(record) < SAMPLE_BYTES]
+            first = [parse_record(bytes(record)) for record in records[:20] if len(record) < SAMPLE_BYTES]
             score = max((self._wanted.score(names_in([record])) for record in first), default=0)
             if score >= RECOGNISED and score > max((best for best, _ in found), default=0):
                 found.append((score, records))
@@ -199,19 +153,6 @@ class Json(Table):
         return [{name: cells[key] for name, cells in columns.items()} for key in keys]
 
 
-def _record(line: bytes) -> dict[str, Any] | None:
-    line = line.rstrip(b", \r\n")
-    try:
-        record = msgspec.json.decode(line)
-    except (msgspec.DecodeError, RecursionError):
-        try:
-            # Text cut in the middle of an emoji leaves half a surrogate pair, which only this parser takes.
-            record = json.loads(json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace"))
-        except (ValueError, RecursionError):
-            return None
-    return record if isinstance(record, dict) else None
-
-
 def _without_nan(content: bytes) -> bytes:
     """Python's json module writes a missing number as NaN, which JSON lacks."""
     if b"NaN" not in content and b"Infinity" not in content:
@@ -225,40 +166,3 @@ def _without_remarks(content: bytes) -> bytes:
     if not remarks:
         return content
     return b"\n" * remarks[0].count(b"\n") + content[remarks.end() :].rstrip().removesuffix(b"```")
-
-
-def _leaf_type(values: list[Any]) -> pl.DataType:
-    kinds = set(map(type, values))
-    if kinds == {list}:
-        items = [item for value in values for item in value]
-        if items and all(type(item) is float for item in items):  # a point, which is slow to read by way of text
-            return pl.List(pl.Float64())
-        if items and isinstance(items[0], list) and str in map(type, items[0]):
-            return pl.Object()  # pairs of a tag and a weight, which have no common type
-        return pl.List(_item_type(items[0])) if items else pl.String()
-    return pl.Float64() if kinds in ({float}, {int, float}) else pl.String()
-
-
-def _item_type(item: Any, depth: int = 0) -> pl.DataType:
-    if not isinstance(item, dict) or depth > DEEPEST:
-        return pl.String()
-    key = text_key(item) or "text"
-    return pl.Struct({key: _item_type(item.get(key), depth + 1)})
-
-
-def _schema(types: dict[tuple[str, ...], pl.DataType]) -> dict[str, pl.DataType]:
-    schema: dict[str, pl.DataType] = {}
-    for key in dict.fromkeys(path[0] for path in types):
-        inner = {path[1:]: dtype for path, dtype in types.items() if path[0] == key}
-        if () in inner and len(inner) > 1:
-            raise ValueError("a key holds an object in some records and a value in others")
-        schema[key] = inner[()] if () in inner else pl.Struct(_schema(inner))
-    return schema
-
-
-def _cells(path: tuple[str, ...], dtype: pl.DataType) -> pl.Expr:
-    cells = reduce(lambda outer, key: outer.struct.field(key), path[1:], pl.col(path[0]))
-    inner = dtype.inner if isinstance(dtype, pl.List) else None
-    while isinstance(inner, pl.Struct):
-        cells, inner = cells.list.eval(pl.element().struct.field(inner.fields[0].name)), inner.fields[0].dtype
-    return cells

@@ -1,106 +1,109 @@
 """Cells that hold whole objects, as pandas saves an API's answers: their keys become columns, as in JSON."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from clustering.core.reading import limits
 from clustering.core.reading.cells import filled
-from clustering.core.reading.ledger import EXAMPLES_KEPT
-from clustering.core.reading.tables.nested import flatten, leaf_examples, to_series, value_at
+from clustering.core.reading.tables.json_rows import RowParser, parse_record
+from clustering.core.reading.tables.nested import flatten, leaf_examples
 from clustering.core.reading.tables.table import LINE, Chunk, Table, column_names
 
 BROKEN_OBJECT = "a cell's object is cut off or garbled"
 OBJECT = r"""^\s*\{\s*u?['"][^'"]+['"]\s*:"""
+Examples = dict[tuple[str, ...], list[Any]]
 
-Keys = tuple[str, ...]
-
+# Most of Python's objects become JSON by these swaps alone.
+_SIMPLE = r"""^(?:'(?:[^:'"\\][^'"\\]*)?'(?:: (?:None|True|False))?|[-+0-9.e ,:{}\[\]])*$"""
+_SWAPS = {"': None": '":null', "': True": '":"True"', "': False": '":"False"', "'": '"'}
 _ESCAPES = {"\\\\": r"\u005c", r"\'": r"\u0027", r"\"": r"\u0022", r"\x": r"\u00", r"\U": r"\u005cU"}
 _INSIDE = """'[^']*'|"[^"]*"|[^()'"]"""
 _CALL = rf"(?:[A-Za-z_][A-Za-z0-9_.]*)?\((?:{_INSIDE}|\((?:{_INSIDE})*\))*\)"  # datetime.datetime(...), or a tuple
-_NOT_JSON = rf"""[ub]?(?:'([^']*)'|"([^"]*)")|({_CALL}|<[^<>]*>|True|False)|None|nan|NaN|-?inf|-?Infinity"""
+_TOKEN = rf"""[ub]?(?:'([^']*)'|"([^"]*)")|({_CALL}|<[^<>]*>|True|False)|None|nan|-?inf"""
 
 
 class WithObjectsOpened(Table):
-    def __init__(self, table: Table, sample: pl.DataFrame, leaves: Mapping[str, list[Keys]]) -> None:
+    def __init__(self, table: Table, sample: pl.DataFrame, examples: Examples) -> None:
+        """The keys of `examples` start with the name of the column that holds the objects."""
         self._table, self._sample = table, sample
         self.kind, self.unit, self.header, self.padding = table.kind, table.unit, table.header, table.padding
-        # An object's first key takes its column's place, so that flags can still count columns in the file.
-        origins = [(name, leaves.get(name, [()])[0]) for name in table.columns]
-        further = ((name, path) for name, paths in leaves.items() for path in paths[1:])
-        origins += islice(further, limits.COLUMNS - len(origins))
-        self.columns = column_names([".".join((name, *path)) for name, path in origins], len(origins))
-        self._origins = dict(zip(self.columns, origins, strict=True))
+        # An object's first key takes its column's place, so that flags can still count the file's columns.
+        firsts = {path[0]: path for path in reversed(examples)}
+        paths = [firsts.get(name, (name,)) for name in table.columns]
+        paths += islice((path for path in examples if path != firsts[path[0]]), limits.COLUMNS - len(paths))
+        self.columns = column_names([".".join(path) for path in paths], len(paths))
+        self._paths = dict(zip(self.columns, paths, strict=True))
+        self._parser = RowParser({name: path for name, path in self._paths.items() if path[1:]}, examples)
 
     def sample(self) -> pl.DataFrame:
-        return self._opened(self._sample, self.columns)[0]
+        return self._opened(Chunk(self._sample, 0), self.columns, {}).rows
 
     def chunks(
         self, columns: Sequence[str], numbers: Mapping[str, pl.DataType] = {}, optional: Collection[str] = ()
     ) -> Iterator[Chunk]:
-        holders = list(dict.fromkeys(self._origins[name][0] for name in columns))
-        needed = {self._origins[name][0] for name in columns if name not in optional}
-        numbers = {self._origins[name][0]: dtype for name, dtype in numbers.items() if not self._origins[name][1]}
-        for chunk in self._table.chunks(holders, numbers, set(holders) - needed):
-            rows, broken = self._opened(chunk.rows, columns)
-            if broken:
-                examples = [(rows[LINE][row], broken[row]) for row in sorted(broken)[:EXAMPLES_KEPT]]
-                chunk.broken.append((BROKEN_OBJECT, len(broken), examples))
-                rows = rows.filter(~pl.int_range(pl.len()).is_in(list(broken)))
-            yield Chunk(rows, chunk.progress, chunk.broken)
+        written = list(dict.fromkeys(self._paths[name][0] for name in columns))
+        needed = {self._paths[name][0] for name in columns if name not in optional}
+        own_numbers = {self._paths[name][0]: dtype for name, dtype in numbers.items() if not self._paths[name][1:]}
+        for chunk in self._table.chunks(written, own_numbers, set(written) - needed):
+            yield self._opened(chunk, columns, numbers)
 
     def release(self) -> None:
         self._table.release()
 
-    def _opened(self, rows: pl.DataFrame, columns: Sequence[str]) -> tuple[pl.DataFrame, dict[int, str]]:
-        """These columns, and by row number the cells that begin as objects but are none."""
-        origins = {name: self._origins[name] for name in columns}
-        opened = {name: rows[holder] for name, (holder, path) in origins.items() if not path}
-        broken = {}
-        for holder in dict.fromkeys(holder for holder, path in origins.values() if path):
-            cells = rows[holder].cast(pl.String)
-            values: dict[str, list[Any]] = {name: [] for name in columns if origins[name][0] == holder}
-            for row, (cell, found) in enumerate(zip(cells, _objects(cells), strict=True)):
-                if found is None and cell and cell.lstrip().startswith("{"):
-                    broken[row] = cell
-                for name, column in values.items():
-                    column.append(cell if found is None else value_at(found, origins[name][1]))
-            opened |= {name: to_series(name, column) for name, column in values.items()}
-        return rows.select(pl.exclude(self._table.columns), **opened), broken
+    def _opened(self, chunk: Chunk, columns: Sequence[str], numbers: Mapping[str, pl.DataType]) -> Chunk:
+        keys = [name for name in columns if self._paths[name][1:]]
+        others = {name: self._paths[name][0] for name in columns if name not in keys}
+        rows = chunk.rows.select(pl.exclude(self._table.columns), **{name: chunk.rows[others[name]] for name in others})
+        if not keys:
+            return Chunk(rows, chunk.progress, chunk.broken, chunk.plain)
+        holders = chunk.rows[list(dict.fromkeys(self._paths[name][0] for name in keys))].cast(pl.String)
+        parsed = self._parser.parse(_as_lines(holders), rows.height, keys, numbers, 0, chunk.progress)
+        for _, count, examples in parsed.broken:
+            shown = [(rows[LINE][row], ", ".join(filter(None, holders.row(row)))) for row, _ in examples]
+            chunk.broken.append((BROKEN_OBJECT, count, shown))
+        whole = rows[parsed.rows[LINE]] if parsed.broken else rows
+        return Chunk(whole.hstack(parsed.rows.drop(LINE)), chunk.progress, chunk.broken)
 
 
 def open_objects(table: Table, sample: pl.DataFrame, but: Collection[str]) -> Table:
     """The table itself, if no column of its sample holds objects."""
-    texts = [name for name in table.columns if sample[name].dtype == pl.String and name not in but]
-    leaves = {name: found for name in texts if table.has_header and (found := _leaves(sample[name].drop_nulls()))}
-    return WithObjectsOpened(table, sample, leaves) if leaves else table
+    examples: Examples = {}
+    for name in table.columns:
+        if table.has_header and name not in but and sample[name].dtype == pl.String:
+            examples |= _examples(sample[name])
+    return WithObjectsOpened(table, sample, examples) if examples else table
 
 
-def _leaves(cells: pl.Series) -> list[Keys]:
+def _examples(cells: pl.Series) -> Examples:
     """Empty unless the cells hold objects that are alike. Counts by word are not: each has other keys."""
     if not cells.str.starts_with("{").any():
-        return []
+        return {}
     cells = cells.filter(filled(cells))
     if cells.str.contains(OBJECT).sum() <= len(cells) / 2:
-        return []
-    objects = list(filter(None, _objects(cells)))
-    leaves = list(leaf_examples(objects))
-    return leaves if len(leaves) <= 4 * max((len(flatten(each)) for each in objects), default=0) else []
+        return {}
+    lines = _as_lines(cells.filter(cells.str.contains(OBJECT)).to_frame()).splitlines()
+    records = list(filter(None, map(parse_record, lines)))
+    examples = leaf_examples(records)
+    return examples if len(examples) <= 4 * max((len(flatten(each)) for each in records), default=0) else {}
 
 
-def _objects(cells: pl.Series) -> Iterator[dict[str, Any] | None]:
-    for text in _as_json(cells):
-        found = None
-        with suppress(msgspec.DecodeError, RecursionError):
-            found = msgspec.json.decode(text or "", type=dict)
-        yield found
+def _as_lines(holders: pl.DataFrame) -> bytes:
+    """A JSON object for each row."""
+    members = [f"{json.dumps(cells.name)}:" + pl.lit(_as_json(cells)) for cells in holders]
+    lines = "{" + pl.concat_str(members, separator=",").str.replace_many({"\n": " ", "\r": " "}) + "}\n"
+    return pl.select(lines.str.join()).item().encode() if holders.height else b""
 
 
 def _as_json(cells: pl.Series) -> pl.Series:
-    """Python's spelling as JSON's. `ast.literal_eval` is far slower, and refuses an object that holds a datetime."""
-    marked = cells.str.replace_many(_ESCAPES).str.replace_all(_NOT_JSON, "\x01${1}${2}${3}\x01")
-    return marked.str.replace_many({": \x01\x01": ":null", "\x01": '"', '"': r"\""}, leftmost=True)
+    """`ast.literal_eval` is far slower, and refuses an object that holds a datetime."""
+    is_json = cells.str.contains(r'^\s*\{\s*"').fill_null(False)
+    texts = cells.zip_with(is_json, cells.str.replace_many(_SWAPS, leftmost=True)).fill_null("null")
+    rest = (~is_json & ~cells.str.contains(_SIMPLE)).arg_true()
+    others = cells.gather(rest)
+    marked = others.str.replace_many(_ESCAPES).str.replace_all(_TOKEN, "\x01${1}${2}${3}\x01")
+    others = marked.str.replace_many({": \x01\x01": ":null", "\x01": '"', '"': r"\""}, leftmost=True)
+    return texts.scatter(rest, others).set(~filled(cells), "null")

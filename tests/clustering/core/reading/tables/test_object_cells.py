@@ -68,19 +68,23 @@ def test_values_that_are_no_literals_spoil_nothing_beside_them():
     assert read(with_columns(user=users))[0]["user"].to_list() == list("0123456")
 
 
-@given(st.text(st.sampled_from("a'\"\\{}():,<> \n\0\xa0é雪😀xuUN")), st.sampled_from([repr, json.dumps]))
+@given(
+    st.lists(st.sampled_from([*"a'\"\\{}():,<> \n\0\xa0é雪😀xuU", ": None"])).map("".join),
+    st.sampled_from([repr, json.dumps]),
+)
 def test_any_text_comes_through(text, spell):
     name = f"a{text}z"
     user = spell({"about": {"before": text, "gap": None}, "name": name, "after": [text]})
     assert read(with_columns(user=[user]))[0]["user"].to_list() == [name]
 
 
-def test_a_cut_off_object_is_counted_and_a_plain_cell_stands_for_itself(tmp_path):
-    users = ["{'id': 1, 'n': 1}", "{'id': 1, 'n': 2}", "{'id': 2, 'n", "{'id': 3, 'n': 2}", "4"]
-    found, records = read(write(tmp_path, with_columns(user=users).write_csv()))
-    assert found.select("line", "user").rows() == [(2, "1"), (3, "1"), (5, "3"), (6, "4")]
+def test_a_cut_off_object_is_counted_and_a_missing_one_is_no_fault(tmp_path):
+    users = ["{'id': 1, 'n': 1}", "{'id': 1, 'n': 2}", "{'id': 2, 'n", "{'id': 3, 'n': 2}", '{\n"id": 4\n}']
+    places = ["nan", "", "-", "None", "{'lat': 48.5, 'lon': 11.25}"]
+    found, records = read(write(tmp_path, with_columns(user=users, location=places).write_csv()))
+    assert found["line", "user", "lat"].rows() == [(2, "1", None), (3, "1", None), (5, "3", None), (6, "4", 48.5)]
     (examples,) = records.ledger.examples.values()
-    assert (records.ledger.rows_read, examples) == (5, [["photos.csv", 4, "{'id': 2, 'n"]])
+    assert (records.ledger.rows_read, examples) == (5, [["photos.csv", 4, "{'id': 2, 'n, -"]])
     assert "cut off or garbled" in refusal(with_columns(user=[users[0], users[2], users[2]]))
 
 
