@@ -16,6 +16,7 @@ from evaluation.protocol import ARMS, CHOICES, QUESTIONS
 
 # Each column's other usual names, as `key` spells them.
 CLUSTER_ID = ("clusterid", "topic", "topicid", "clusternumber", "topicnumber")
+MEMBER = ("tag", "word", "term", "token", "keyword", "topword")
 JUDGMENT_NAMES = {
     "arm": ("condition",),
     "question": (),
@@ -30,10 +31,11 @@ CLUSTER_NAMES = {
     "cluster": CLUSTER_ID,
     "second_moment": ("moment", "2ndmoment"),
     "rank": ("position",),
-    "tag": ("word", "term", "token", "keyword", "tags", "words", "terms", "keywords", "topwords", "representation"),
+    "tag": (*MEMBER, *(f"{name}s" for name in MEMBER), "representation", *(name + n for n in "01" for name in MEMBER)),
 }
 USUAL = {"arm": ARMS, "question": QUESTIONS}
 METHODS = {key(name): name for name in ("cooccurrence", "mutual_information")}
+NUMBERED_MEMBER = f"({'|'.join(MEMBER)})[0-9]+"
 UNNAMED_METHOD = "clusters"
 WEIGHTS = ("weight", "probability", "prob", "beta")
 ROW_NUMBERS = r"column\d+|unnamed\d+|index|x|x1"
@@ -59,7 +61,9 @@ def read_clusters(source: Any, options: TableOptions | None = None) -> pl.DataFr
             refuse(rows, rows["method"].is_null(), "the method is empty. Fill it in, or remove the row.")
         absent = {"method": UNNAMED_METHOD, "second_moment": None, "rank": None}
         rows = rows.with_columns(pl.lit(absent[name], pl.String).alias(name) for name in absent if name not in rows)
-        others = [name for name in rows.columns if name not in (LINE, *CLUSTER_NAMES) and _is_statistic(rows[name])]
+        further = [name for name in rows.columns if re.fullmatch(NUMBERED_MEMBER, key(name))]
+        others = [name for name in rows.columns if name not in (LINE, *CLUSTER_NAMES, *further)]
+        others = [name for name in others if _is_statistic(rows[name])]
         numbers = [_numbers(rows, name) for name in ("second_moment", "rank", *others)]
         rows = rows.with_columns(_methods(rows["method"]), _cluster_names(rows), _tidy(rows["tag"]), *numbers)
         refuse(
@@ -75,14 +79,18 @@ def read_clusters(source: Any, options: TableOptions | None = None) -> pl.DataFr
         statistics = [name for name in others if not varies[name].any()]
         weight = next((name for name in others if key(name) in WEIGHTS), None)
         rows = rows.with_columns(pl.col("second_moment", *statistics).first(ignore_nulls=True).over(CLUSTER))
-        return _ranked(_row_per_member(rows), weight).select(*CLUSTER_NAMES, *statistics)
+        return _ranked(_row_per_member(rows, further), weight).select(*CLUSTER_NAMES, *statistics)
 
 
-def _row_per_member(rows: pl.DataFrame) -> pl.DataFrame:
-    """Topic models often write one row per cluster, with all its words in a cell."""
-    if rows.select(CLUSTER).is_duplicated().any() or not rows["tag"].str.contains("[,;| ].*[,;| ]").any():
+def _row_per_member(rows: pl.DataFrame, further: list[str]) -> pl.DataFrame:
+    """Topic models often write one row per cluster, with all its words in a cell or in `further` columns."""
+    row_each = not rows.select(CLUSTER).is_duplicated().any()
+    further = further if row_each else []
+    several = row_each and rows["tag"].str.contains("[,;| ].*[,;| ]").any()
+    if not (further or several or rows["tag"].str.contains(r"""^\[['"].*\]$""").all()):
         return rows
-    tags, cells = Tags(["tags"], "auto"), rows.select(LINE, tags="tag")
+    columns = ["tags", *sorted(further, key=lambda name: int(re.sub(r"\D", "", key(name))))]
+    tags, cells = Tags(columns, "whole" if further else "auto"), rows.select(LINE, *further, tags="tag")
     tags.observe(cells)
     try:
         tags.settle()

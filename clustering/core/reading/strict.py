@@ -1,5 +1,6 @@
 """Small tables in which every row matters, such as votes: a row that cannot be read stops the reading."""
 
+import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -79,6 +80,14 @@ def _found(columns: Sequence[str], names: Mapping[str, Sequence[str]]) -> dict[s
     }
 
 
+def _written(cells: pl.Series) -> pl.Series:
+    """A list is written as JSON, so that an item with a comma stays one item."""
+    if cells.dtype != pl.List:
+        return as_text(cells)
+    lists = (json.dumps(items, ensure_ascii=False) if items else None for items in cells.to_list())
+    return pl.Series(cells.name, lists, pl.String)
+
+
 def _all_rows(table: Table, required: list[str]) -> pl.DataFrame:
     parts = [pl.DataFrame(schema={LINE: pl.UInt32} | dict.fromkeys(table.columns, pl.String))]
     for chunk in table.chunks(table.columns, optional=table.columns):
@@ -90,7 +99,7 @@ def _all_rows(table: Table, required: list[str]) -> pl.DataFrame:
                         "Mend it, and put quotes around cells that hold the separator.",
                         line,
                     )
-        parts.append(pl.DataFrame([chunk.rows[LINE], *(as_text(chunk.rows[name]) for name in table.columns)]))
+        parts.append(pl.DataFrame([chunk.rows[LINE], *(_written(chunk.rows[name]) for name in table.columns)]))
     rows = pl.concat(parts)
     first_cell = pl.coalesce(table.columns)
     # Totals and comments lack most of what a row needs; a header comes again where files were joined.

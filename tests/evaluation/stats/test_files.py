@@ -98,6 +98,26 @@ def test_a_row_for_each_cluster(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        'topic,words\n0,"0.045*""fog"" + -0.030*""a, b"" + 0.010*""2019"""\n1,"0.5*""ski"""\n',
+        'Topic,Word 1,Word 10,Word 2\n0,fog,2019,"a, b"\n1,ski,,\n',
+        'topic,term_0,term_1,term_2\n0,fog,"a, b",2019\n1,ski,,\n',
+        '[{"cluster": 0, "tags": ["fog", "a, b", "2019"]}, {"cluster": 1, "tags": ["ski"]}]',
+        "cluster,tags\n0,['fog']\n0,\"['a, b','2019']\"\n1,['ski']\n",
+    ],
+)
+def test_topics_as_other_programs_write_them(tmp_path, content):
+    clusters = read_clusters(write(tmp_path, content))
+    assert clusters.drop("method", "second_moment").rows() == [
+        ("0", 1, "fog"),
+        ("0", 2, "a, b"),
+        ("0", 3, "2019"),
+        ("1", 1, "ski"),
+    ]
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (CLUSTERS.replace("0.25,2", "0.5,2"), "line 3: cluster '1' has another second moment"),

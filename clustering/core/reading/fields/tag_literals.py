@@ -9,7 +9,7 @@ from clustering.core.reading.fields.tag_text import TAGS, respell, split_at
 
 LIST = (
     r"(?s)^\s*(\[.*\]|\{.*\}|c\(.*\)|\(\s*['\"(].*\)|character\(0\)|set\(\)|(<[^<>]+>)+"
-    r"|Counter\(.*\)|<QuerySet \[.*\]>|\w+\(\w+=.*\))\s*$"
+    r"|Counter\(.*\)|<QuerySet \[.*\]>|\w+\(\w+=.*\)|-?[0-9.]+\*\".*\")\s*$"
 )
 BYTES = r"""(?s)^b('.*'|".*")$"""
 STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
@@ -23,6 +23,7 @@ RICH_LISTS = (
     (rf"[\[(]\s*(\w*\(|\[)\s*([\d.]+, *)?u?{STRING}", STRING, "(.*)"),  # [('a', 0.9)], [Tag('a')]
     (rf"(Counter\()?\{{\s*u?{STRING}: *[\d.]", rf"{STRING}:", "(.*):$"),  # {'a': 0.9}
     (r"(<QuerySet )?\[<\w+: ", r"<\w+: [^<>]*>", r"^<\w+: (.*)>$"),  # [<Tag: a>]
+    (r'-?[0-9.]+\*"', r'\*"[^"]*"', r"^\*(.*)"),  # gensim's 0.9*"a" + 0.1*"b"
 )
 
 
