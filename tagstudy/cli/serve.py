@@ -35,8 +35,7 @@ def command(host: str, port: int, processes: int, worker: bool) -> None:
 
         def announce(address: str) -> None:
             lines = [f"tagstudy is serving {settings.HOME} at {address}"]
-            if not settings.PUBLIC_URL:
-                lines += [f"On your network it is at {other}" for other in network_addresses(listener)]
+            lines += [f"On your network it is at {other}" for other in network_addresses(listener)]
             if welcome:
                 lines.append(f"Make the first account here: {settings.PUBLIC_URL or address}{welcome}")
             click.echo("\n".join(lines))

@@ -31,9 +31,9 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def network_addresses(listener: socket.socket) -> list[str]:
-    """Where other machines may reach a server that listens on every interface."""
+    """Where other machines may reach a server that listens on every interface and has no public address."""
     host, port = listener.getsockname()[:2]
-    if not ipaddress.ip_address(host).is_unspecified:
+    if not ipaddress.ip_address(host).is_unspecified or os.environ.get("TAGSTUDY_URL"):
         return []
     running_now = {name for name, interface in psutil.net_if_stats().items() if interface.isup}
     own = [
