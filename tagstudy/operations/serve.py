@@ -79,7 +79,8 @@ def _web_server(listener: socket.socket, processes: int) -> Child:
         "--worker-class=tagstudy.operations.web_worker.Worker",
         *("--graceful-timeout=3", "--timeout=120", "--log-level=warning", "--no-control-socket"),
     ]
-    return Child(command, signal.SIGTERM, pass_fds=(listener.fileno(),))
+    # gunicorn ends its own workers, which hold the port, and kills any that hang.
+    return Child(command, signal.SIGTERM, pass_fds=(listener.fileno(),), orphan_signal=signal.SIGTERM)
 
 
 def _wait_for_answer(web: Child, host: str, port: int) -> None:

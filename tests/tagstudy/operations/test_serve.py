@@ -16,8 +16,11 @@ def healthy(site):
     return httpx.get(f"{site.url}/health/", timeout=30).status_code == 200
 
 
-def alive(processes):
-    return [process for process in psutil.wait_procs(processes, 0)[1] if process.status() != psutil.STATUS_ZOMBIE]
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_first_start_is_healthy_private_and_offers_the_first_account(site):
@@ -40,12 +43,18 @@ def test_no_process_is_left_behind(site, ending):
     wait_until(lambda: healthy(site), "a healthy site")
     family = psutil.Process(site.process.pid).children(recursive=True)
     assert len(family) >= 3
+    if ending == "kill":
+        # Celery can hang while it shuts down, and nothing is left then to end it.
+        (quick,) = [
+            child for child in psutil.Process(site.process.pid).children() if "--queues=quick" in child.cmdline()
+        ]
+        quick.suspend()
     if ending == "ctrl-c":
         os.killpg(site.process.pid, signal.SIGINT)  # a terminal signals the whole group
     else:
         getattr(site.process, ending)()
     status = site.process.wait(30)
-    wait_until(lambda: not alive(family), "the children to end", 30 if ending == "kill" else 2)
+    wait_until(lambda: not any(map(is_alive, family)), "the children to end", 30 if ending == "kill" else 5)
     assert not accepts(site.port)
     assert ending == "kill" or (status == 0 and "Traceback" not in site.log)
 
