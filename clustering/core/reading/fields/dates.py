@@ -16,13 +16,16 @@ MONTH_NAMES = (
 MONTHS = {name: number for number, names in enumerate(MONTH_NAMES.split("|"), 1) for name in names.split()}
 WEEKDAY = r"(?:\p{L}{2,9}\.?,? +)??"
 CLOCK = (
+    r"(?:(?P<half_before>上午|下午|午前|午後|오전|오후) ?)?"
     r"(?P<hour>[0-9]{1,2})[:h.](?P<minute>[0-9]{1,2})(?:[:.](?P<second>[0-9]{1,2})(?:[.,][0-9]+)?)?"
     r" ?(?P<half>[AaPp]\.?[Mm])?"
 )
-THEN_CLOCK = rf"(?:(?:[Tt_ ,·-]+|,? at ){CLOCK}|$|[^0-9])"
+THEN_CLOCK = rf"(?:[^0-9+]{{1,12}}?{CLOCK}|$|[^0-9])"  # after a plus comes a zone
 YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
 IN_FIGURES = rf"^{WEEKDAY}(?P<first>[0-9]{{1,2}})(?P<mark>[-/.]) ?(?P<middle>[0-9]{{1,2}})[-/.] ?{YEAR}{THEN_CLOCK}"
 UNAMBIGUOUS = (
+    r"^(?P<year>[0-9]{4})-(?P<month>[0-9]{2})-(?P<day>[0-9]{2})[T_ +]"
+    r"(?P<hour>[0-9]{2})[-_:](?P<minute>[0-9]{2})[-_:](?P<second>[0-9]{2})(?:_UTC)?$",
     rf"^(?P<year>[0-9]{{4}})[-/.:年] ?(?P<month>[0-9]{{1,2}}|\p{{L}}{{3,9}})[-/.:月] ?"
     rf"(?P<day>[0-9]{{1,2}})日?{THEN_CLOCK}",
     rf"^{WEEKDAY}(?P<month>\p{{L}}{{3,9}}) +(?P<day>[0-9]{{1,2}}) {CLOCK}(?:[^ ]+ )?(?P<year>[0-9]{{4}})$",
@@ -146,7 +149,7 @@ def _number(name: str) -> pl.Expr:
 def _since_midnight(columns: list[str]) -> pl.Expr:
     hour, minute, second = (_number(name).fill_null(0) for name in ("hour", "minute", "second"))
     if "half" in columns:
-        afternoon = pl.col("half").str.contains("^[Pp]").cast(pl.Int64)
+        afternoon = pl.coalesce("half", "half_before").str.contains("^[Pp]|下|後|후").cast(pl.Int64)
         hour = pl.when(afternoon.is_not_null() & (hour <= 12)).then(hour % 12 + 12 * afternoon).otherwise(hour)
     seconds = (hour * 60 + minute) * 60 + second.clip(upper_bound=59)
     return pl.when((minute < 60) & (second <= 60) & (seconds <= 86_400)).then(seconds * 1_000_000)

@@ -47,7 +47,7 @@ EAST_OR_WEST = ("(gps)?(lon|lng|long|longitude)(ref|dir|direction|hem|hemisphere
 POINT = (
     "geometrycoordinates|(geo)?coordinatescoordinates|geojsoncoordinates|(location|place)coordinates|coordscoords",
     "lat(itude)?(lon|lng|long|longitude)|(lon|lng|long|longitude)lat(itude)?|(geo)?coord(inate)?s|geometry|(the)?geom|wkt",
-    "(geo)?(point|location|position)|geo|gps",
+    "(geo)?(point|location|position)|geo|gps(position)?|loc",
 )
 ACCURACY = (f"{ITEM}?(geo|location)?accuracy(level)?|acc",)
 TAKEN = r"\w*(taken|captured?|shot|observed|observation(date|time))\w*|event(date|time)|datetimeoriginal|postcreatedate"

@@ -13,18 +13,23 @@ from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 
 NUMBER = r"[-+−]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
-PAIR = rf"^(?:SRID=4326;)?[^0-9+−-]*({NUMBER})['\"]?(?:\s*[,;]\s*|\s+)['\"]?({NUMBER})(?:[,\s]+{NUMBER})?[^0-9]*$"
+PAIR = rf"^(?:SRID=4326;)?[^0-9+−-]*({NUMBER})['\"]?(?:\s*[,;|/]\s*|\s+)['\"]?({NUMBER})(?:[,\s]+{NUMBER})?[^0-9]*$"
 COMMA_PAIR = r"^\(?(-?[0-9]+,[0-9]+)[;,]?\s+(-?[0-9]+,[0-9]+)\)?$"
 LABELLED = rf"(?i)\b(?:%s)['\"]?\s*[:=]\s*['\"]?({NUMBER})"
 ANGLE = (
     r"(?i)^(?P<before>[NSEW-])?\s*(?P<degrees>[0-9]+(?:[.,][0-9]+)?)\s*(?:°|º|deg)?\s*(?:(?P<minutes>[0-9]+(?:[.,][0-9]+)?)"
     r"\s*['′’]\s*(?:(?P<seconds>[0-9]+(?:[.,][0-9]+)?)\s*(?:\"|″|”|'')?)?)?\s*(?P<after>[NSEW])?$"
 )
+COMPASS_PAIR = r"^([NS][^NSEW]+?|[^NSEW]+[NS])[ ,;]+([EW][^NSEW]+|[^NSEW]+[EW])$"
 WKB_POINT = b"\x01\x01\x00\x00\x00"
 HEX_POINT = "(?i)^01(?:01000000|01000020E6100000)([0-9A-F]{32})$"  # as PostGIS prints one
 HEMISPHERE = "(?i)^([NSEW]|north|south|east|west)$"
 # Tools with an order of their own: a column that only they write, that of their places, and if longitude is first.
-ORDER_BY_TOOL = (("parsedcreatedat", "coordinates", True), ("userrtid", "placecoordinates", False))  # twarc, twint
+ORDER_BY_TOOL = (
+    ("parsedcreatedat", "coordinates", True),  # twarc
+    ("userrtid", "placecoordinates", False),  # twint
+    ("systemindex", "geocoordinates", True),  # Earth Engine
+)
 NO_DATA = [-9999.0, -999.0, 999.0, 9999.0]
 # TagMaps' words, on Flickr's scale.
 ACCURACY_WORDS = {"latlng": 16, "place": 14, "city": 11, "region": 6, "country": 3}
@@ -262,6 +267,10 @@ def _pairs(cells: pl.Series, lon_first: bool) -> tuple[pl.Series, pl.Series]:
             as_numbers(text.str.extract(LABELLED % label)) for label in ("lat|latitude", "lon|lng|long|longitude")
         )
         if lat.null_count() < len(lat):
+            return (lon, lat) if lon_first else (lat, lon)
+    if text.str.contains(COMPASS_PAIR).any():
+        lat, lon = map(_angles, text.str.extract_groups(COMPASS_PAIR).struct.unnest())
+        if lat.count() > text.count() / 2:
             return (lon, lat) if lon_first else (lat, lon)
     pair = text.str.replace(COMMA_PAIR, "${1};${2}")
     pair = pair.zip_with(~pair.str.contains("^-?[0-9]+,[0-9]+;").fill_null(False), pair.str.replace_all(",", "."))

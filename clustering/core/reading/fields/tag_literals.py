@@ -6,22 +6,27 @@ import re
 import polars as pl
 
 from clustering.core.reading.fields.tag_text import TAGS, respell, split_at
+from clustering.core.reading.tables.nested import TEXT_KEYS
 
 LIST = (
     r"(?s)^\s*(\[.*\]|\{.*\}|c\(.*\)|\(\s*['\"(].*\)|character\(0\)|set\(\)|(<[^<>]+>)+"
-    r"|Counter\(.*\)|<QuerySet \[.*\]>|\w+\(\w+=.*\)|-?[0-9.]+\*\".*\")\s*$"
+    r"|\w+\([\[{].*\)|([lL]ist|\w*Array\w*)\(.*\)|<QuerySet \[.*\]>|\w+\(\w+=.*\)|-?[0-9.]+\*\".*\")\s*$"
 )
 BYTES = r"""(?s)^b('.*'|".*")$"""
 STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\U000[0-9a-fA-F]{5}|\\x[0-9a-fA-F]{2}|\\.")
-TEXT_KEY = "(?:text|tag|name|label|_content)"
+# What a list may be printed inside: dict_keys([...]), array([...], dtype=...), WrappedArray(...), R's c(...).
+WRAPPED = r"(?s)^\s*(?:\w+\((\[.*\]|\{.*\})(?:,\s*dtype=[^()]*)?\)|(?:c|[lL]ist|\w*Array\w*)(\(.*\)))\s*$"
+KEYED = [rf"""['"]{key}['"]: *u?{STRING}""" for key in TEXT_KEYS]
+NAMED = [rf"\b{key}=[ub]?{STRING}" for key in TEXT_KEYS]
 
 # Lists whose items hold more than a tag: how such a cell starts, and what each item's tag is found in and taken from.
 RICH_LISTS = (
-    (r"\[\s*\{", rf"""['"]{TEXT_KEY}['"]: *u?{STRING}""", "^[^:]*: *(.*)"),  # [{'text': 'a', 'indices': [0, 2]}]
-    (r"\[?\w+\(\w+=", rf"\b{TEXT_KEY}=[ub]?{STRING}", "^[^=]*=b?(.*)"),  # [Tag(id=1, text='a')]
+    *((rf"\[\s*\{{.*{item}", item, "^[^:]*: *(.*)") for item in KEYED),  # [{'text': 'a', 'indices': [0, 2]}]
+    *((rf"\[?\w+\(.*{item}", item, "^[^=]*=b?(.*)") for item in NAMED),  # [Tag(id=1, text='a')]
+    (r"\[\s*\{|\[?\w+\(\w+=", "^$", "(.*)"),  # objects with no such key hold no tag
     (rf"[\[(]\s*(\w*\(|\[)\s*([\d.]+, *)?u?{STRING}", STRING, "(.*)"),  # [('a', 0.9)], [Tag('a')]
-    (rf"(Counter\()?\{{\s*u?{STRING}: *[\d.]", rf"{STRING}:", "(.*):$"),  # {'a': 0.9}
+    (rf"\{{\s*u?{STRING}: *[\d.]", rf"{STRING}:", "(.*):$"),  # {'a': 0.9}
     (r"(<QuerySet )?\[<\w+: ", r"<\w+: [^<>]*>", r"^<\w+: (.*)>$"),  # [<Tag: a>]
     (r'-?[0-9.]+\*"', r'\*"[^"]*"', r"^\*(.*)"),  # gensim's 0.9*"a" + 0.1*"b"
 )
@@ -56,15 +61,18 @@ def from_literals(cells: pl.Series) -> pl.Series:
 def _from_any_literals(cells: pl.Series) -> pl.Series:
     if (angled := cells.str.contains("^(<[^<>]+>)+$").fill_null(False)).any():  # Stack Exchange's <a><b>
         cells = cells.str.replace_many(["><", "<", ">"], [",", "[", "]"], leftmost=True).zip_with(angled, cells)
+    cells = cells.str.replace(WRAPPED, "${1}${2}")
     cells = cells.str.replace(r"""(?s)^\{\s*u?['"](?:tags?|hashtags)['"]: *(\[.*\])\s*\}$""", "${1}")  # Flickr's
     for start, holder, tag in RICH_LISTS:
-        if (rich := cells.str.contains(rf"^\s*{start}").fill_null(False)).any():
+        if (rich := cells.str.contains(rf"(?s)^\s*(?:{start})").fill_null(False)).any():
             texts = cells.str.extract_all(holder).list.eval(pl.element().str.extract(f"(?s){tag}")).list.join(",")
             cells = ("[" + texts + "]").zip_with(rich, cells)
-    inner = cells.str.strip_chars().str.replace(r"(?s)^(?:character\(0\)|set\(\)|(?:\[|\{|c?\()(.*)[\]})])$", "${1}")
-    items = inner.str.extract_all(rf"""u?{STRING}|[^,\s][^,]*""")
+    inner = cells.str.strip_chars().str.replace(r"(?s)^(?:character\(0\)|set\(\)|[\[{(](.*)[\]})])$", "${1}")
+    items = inner.str.extract_all(rf"""[ub]?{STRING}|[^,\s][^,]*""")
     item = pl.element()
     is_quoted = item.str.contains(r"""^u?['"].*['"]$""")
+    if inner.str.contains("(^|, ?)b['\"]").any():
+        items = respell(items, "b", lambda tag: from_bytes(pl.Series([tag]))[0])
     items = items.list.eval(
         pl.when(is_quoted).then(item.str.strip_prefix("u").str.slice(1).str.head(-1)).otherwise(item)
     )

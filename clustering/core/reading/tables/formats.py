@@ -47,7 +47,9 @@ def open_table(source: Source | Any, options: TableOptions, wanted: Wanted) -> T
     start = head.decode(options.encoding, errors="ignore").lstrip("\ufeff \t\r\n")
     if head.startswith(NOT_TABLES) or re.match(r"<(!doctype )?html", start, re.IGNORECASE):
         raise NoTable("this is not a table. Give CSV, JSON, Parquet, XML or xlsx.")
-    if re.match(r'((//|```).*\s+)*(\{\s*["}]|\[\s*([{\[\]]|$))', start):
+    if re.match(r"\[?\s*\{\s*u?'[^']*':", start):
+        raise FileProblem("it holds dicts as Python prints them, which is not JSON. Save them with json.dump.")
+    if re.match(r'((//|```).*\s+)*(\w+\(|(var )?[\w.]+ = )?(\{\s*["}]|\[\s*([{\[\]]|$))', start):
         from clustering.core.reading.tables.json_files import Json
 
         return Json(source, options, wanted)

@@ -1,5 +1,6 @@
 """JSON Lines, and JSON documents such as GeoJSON and API responses, which are turned into lines."""
 
+import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
@@ -24,6 +25,7 @@ from clustering.core.reading.tables.nested import (
 from clustering.core.reading.tables.table import RECOGNISED, SAMPLE_BYTES, Chunk, Table, Wanted, column_names
 
 SAMPLE_RECORDS = 3_000
+SCRIPT = re.compile(rb"\s*(\w+\(|(var )?[\w.]+ = )")  # jsonFlickrApi({...}), which Flickr sends unless told not to
 Raws = list[msgspec.Raw]
 
 
@@ -32,14 +34,13 @@ class Json(Table):
         self._source, self._encoding, self._wanted = source, options.encoding, wanted
         with source.open() as stream:
             head = next(text.utf8_pieces(stream, options.encoding, limits.LINE_BYTES))
-        lines = [line for line in _without_remarks(head).splitlines()[:100] if line.strip()]
+        lines = [line for line in _unwrapped(head).splitlines()[:100] if line.strip()]
         records = [record for line in lines if (record := parse_record(line)) is not None]
         # A document may have a record on each line too, but then not on its first.
         opens_document = (bool(lines) and lines[0].rstrip().endswith((b"[", b"{"))) or b"".join(lines).startswith(b"[")
-        self._in_lines = len(records) >= max(len(lines) / 2, 1) and not opens_document
+        in_lines = len(records) >= max(len(lines) / 2, 1) and not opens_document
         # Lines may also be whole pages of an API's answers.
-        self._is_document = not self._in_lines or self._holds_records(records[0], len(records))
-        self._in_lines &= len(lines) > 1
+        self._is_document = not in_lines or bool(SCRIPT.match(head)) or self._holds_records(records[0], len(records))
         self.kind, self.unit = ("JSON", "record") if self._is_document else ("JSON Lines", "line")
         self._held = self._find_records() if self._is_document else None
         examples = leaf_examples(filter(None, map(parse_record, self._first_lines())))
@@ -87,19 +88,20 @@ class Json(Table):
 
     def _find_records(self) -> Raws:
         with self._source.open() as stream:
-            written = _without_nan(_without_remarks(whole(text.utf8_pieces(stream, self._encoding, text.BLOCK_BYTES))))
-        content = (
-            b"[" + b",".join(line for line in written.splitlines() if line.strip()) + b"]"
-            if self._in_lines
-            else written
-        )
+            content = _without_nan(_unwrapped(whole(text.utf8_pieces(stream, self._encoding, text.BLOCK_BYTES))))
         try:
-            return self._search(content.replace(b"\n", b" "), 0)[1]
+            try:
+                return self._search(content.replace(b"\n", b" "), 0)[1]
+            except msgspec.DecodeError as error:
+                if "trailing characters" not in str(error):
+                    raise
+                return self._search(_as_one_list(content.decode()).encode().replace(b"\n", b" "), 0)[1]
+        except json.JSONDecodeError as error:
+            raise _invalid(error.msg, error.lineno) from None
         except msgspec.DecodeError as error:
             offset = re.search(r"byte (\d+)", str(error))
-            line = content.count(b"\n", 0, int(offset[1])) + 1 if offset and not self._in_lines else None
-            cause = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
-            raise FileProblem(f"this is not valid JSON: {cause}. Mend it there, or export it again.", line) from None
+            line = content.count(b"\n", 0, int(offset[1])) + 1 if offset else None
+            raise _invalid(re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error)), line) from None
         except RecursionError:
             raise FileProblem("the JSON is nested too deeply. Give a list of flat records.") from None
 
@@ -160,9 +162,24 @@ def _without_nan(content: bytes) -> bytes:
     return re.sub(rb'(": ?|\[\s*|,\s*(?=[-\w]+\s*\]))(?:NaN|-?Infinity)(?=\s*[,}\]])', rb"\1null", content)
 
 
-def _without_remarks(content: bytes) -> bytes:
-    """Comment lines at the top, and the fence around text that was copied from a page. Line numbers stay."""
-    remarks = re.match(rb"(\s*(//|```).*)+", content)
-    if not remarks:
-        return content
-    return b"\n" * remarks[0].count(b"\n") + content[remarks.end() :].rstrip().removesuffix(b"```")
+def _unwrapped(content: bytes) -> bytes:
+    """Without comment lines at the top, the fence of text copied from a page, or a script's call. Line numbers stay."""
+    if remarks := re.match(rb"(\s*(//|```).*)+", content):
+        content = b"\n" * remarks[0].count(b"\n") + content[remarks.end() :].rstrip().removesuffix(b"```")
+    if call := SCRIPT.match(content):
+        content = re.sub(rb"(?:^|\);?)(\s*)" + re.escape(call[1]), rb"\1", content).rstrip(b"); \t\r\n")
+    return content
+
+
+def _as_one_list(documents: str) -> str:
+    """A script that appends each answer to a file leaves many documents in a row."""
+    decoder, between, parts, end = json.JSONDecoder(), re.compile(r"[^\s,]"), [], 0
+    while start := between.search(documents, end):
+        end = decoder.raw_decode(documents, start.start())[1]
+        part = documents[start.start() : end]
+        parts.append(part[1:-1] if part[0] == "[" else part)
+    return f"[{','.join(filter(str.strip, parts))}]"
+
+
+def _invalid(cause: str, line: int | None) -> FileProblem:
+    return FileProblem(f"this is not valid JSON: {cause}. Mend it there, or export it again.", line)

@@ -9,8 +9,21 @@ import polars as pl
 
 from clustering.core.reading import limits
 
-# Where an object in a list keeps its text. Instagram's is in an object again, under "node".
-TEXT_KEYS = ("text", "tag", "_content", "name", "raw", "label", "title", "node")
+# Where an object in a list keeps its text, best first. Instagram's is in an object again, under "node".
+TEXT_KEYS = (
+    "text",
+    "tag",
+    "_content",
+    "name",
+    "Name",
+    "raw",
+    "label",
+    "title",
+    "hashtagName",
+    "value",
+    "description",
+    "node",
+)
 DEEPEST = 6
 
 

@@ -50,6 +50,14 @@ TEXTS = {
     "Flickr response": json.dumps({"photos": {"page": 1, "photo": FLAT}, "stat": "ok"}),
     "Flickr pages": lines({"photos": {"photo": page}} for page in (FLAT[:2], [], FLAT[2:])),
     "array of Flickr pages": json.dumps([{"photos": {"photo": page}} for page in (FLAT[:2], FLAT[2:])]),
+    "Flickr response in its callback": f"jsonFlickrApi({json.dumps({'photos': {'photo': FLAT}})})",
+    "Flickr pages in their callbacks": "".join(
+        f"jsonFlickrApi({json.dumps({'photos': {'photo': page}})})\n" for page in (FLAT[:2], FLAT[2:])
+    ),
+    "a script's variable": f"var photos = {json.dumps(FLAT, indent=1)};",
+    "records in a row": "".join(map(json.dumps, FLAT)),
+    "indented records in a row": "\n".join(json.dumps(record, indent=1) for record in FLAT),
+    "arrays in a row": lines([FLAT[:2], [], FLAT[2:]]),
     "records by id": json.dumps(dict(enumerate(FLAT))),
     "pandas by column": pd.DataFrame(FLAT).to_json(),
     "pandas split": pd.DataFrame(FLAT).to_json(orient="split"),
@@ -116,8 +124,10 @@ def test_a_broken_json_line_is_counted(tmp_path):
     ("content", "cause"),
     [
         ('[\n{"user": "a"},\n]', "line 3: this is not valid JSON"),
+        ('[{"user": "a"}]\n[{"user": "b"}]\n[{"us', "line 3: this is not valid JSON"),
         ("[" * 100_000, "nested too deeply"),
         ("[]", "no records"),
+        (f"{FLAT[0]}\n{FLAT[1]}\n", "as Python prints them"),
         ("<photos>\n<photo></photos>", "line 2: this is not valid XML"),
         ('<!DOCTYPE a [<!ENTITY e "text">]><a><photo user="&e;" tags="x"/></a>', "entities"),
         ("<a>" * 100, "nested deeper"),
