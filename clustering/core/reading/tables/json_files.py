@@ -1,6 +1,5 @@
 """JSON Lines, and JSON documents such as GeoJSON and API responses, which are turned into lines."""
 
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
@@ -16,12 +15,7 @@ from clustering.core.reading.problems import FileProblem, NoRows
 from clustering.core.reading.sources import Source, whole
 from clustering.core.reading.tables import text
 from clustering.core.reading.tables.json_rows import RowParser, parse_record
-from clustering.core.reading.tables.nested import (
-    DEEPEST,
-    flatten,
-    leaf_examples,
-    names_in,
-)
+from clustering.core.reading.tables.nested import DEEPEST, flatten, leaf_examples, names_in
 from clustering.core.reading.tables.table import RECOGNISED, SAMPLE_BYTES, Chunk, Table, Wanted, column_names
 
 SAMPLE_RECORDS = 3_000
@@ -95,13 +89,12 @@ class Json(Table):
             except msgspec.DecodeError as error:
                 if "trailing characters" not in str(error):
                     raise
-                return self._search(_as_one_list(content.decode()).encode().replace(b"\n", b" "), 0)[1]
-        except json.JSONDecodeError as error:
-            raise _invalid(error.msg, error.lineno) from None
+                return self._search(_as_one_list(content).replace(b"\n", b" "), 0)[1]
         except msgspec.DecodeError as error:
             offset = re.search(r"byte (\d+)", str(error))
             line = content.count(b"\n", 0, int(offset[1])) + 1 if offset else None
-            raise _invalid(re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error)), line) from None
+            cause = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
+            raise FileProblem(f"this is not valid JSON: {cause}. Mend it there, or export it again.", line) from None
         except RecursionError:
             raise FileProblem("the JSON is nested too deeply. Give a list of flat records.") from None
 
@@ -171,15 +164,8 @@ def _unwrapped(content: bytes) -> bytes:
     return content
 
 
-def _as_one_list(documents: str) -> str:
+def _as_one_list(content: bytes) -> bytes:
     """A script that appends each answer to a file leaves many documents in a row."""
-    decoder, between, parts, end = json.JSONDecoder(), re.compile(r"[^\s,]"), [], 0
-    while start := between.search(documents, end):
-        end = decoder.raw_decode(documents, start.start())[1]
-        part = documents[start.start() : end]
-        parts.append(part[1:-1] if part[0] == "[" else part)
-    return f"[{','.join(filter(str.strip, parts))}]"
-
-
-def _invalid(cause: str, line: int | None) -> FileProblem:
-    return FileProblem(f"this is not valid JSON: {cause}. Mend it there, or export it again.", line)
+    documents = map(bytes, msgspec.json.Decoder(msgspec.Raw).decode_lines(content))  # it needs no line ends
+    items = (each[1:-1] if each.startswith(b"[") else each for each in documents)
+    return b"[" + b",".join(filter(bytes.strip, items)) + b"]"

@@ -124,7 +124,7 @@ def test_a_broken_json_line_is_counted(tmp_path):
     ("content", "cause"),
     [
         ('[\n{"user": "a"},\n]', "line 3: this is not valid JSON"),
-        ('[{"user": "a"}]\n[{"user": "b"}]\n[{"us', "line 3: this is not valid JSON"),
+        ('[{"user": "a"}]\n[{"user": "b"}]\n[{user}]', "line 3: this is not valid JSON"),
         ("[" * 100_000, "nested too deeply"),
         ("[]", "no records"),
         (f"{FLAT[0]}\n{FLAT[1]}\n", "as Python prints them"),
