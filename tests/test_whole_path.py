@@ -31,7 +31,7 @@ def test_upload_run_launch_judge_in_both_arms_and_see_the_curves(site, browser, 
     page.get_by_role("link", name="Results", exact=True).click()
     curves = page.locator("img[src*='figures/curves.svg']")
     curves.scroll_into_view_if_needed()
-    expect(curves).not_to_have_js_property("naturalWidth", 0, timeout=60_000)
+    expect(curves).not_to_have_js_property("naturalWidth", 0)
     page.set_viewport_size(PHONE)
     assert not overflows(page)
     assert axe_violations(page) == []

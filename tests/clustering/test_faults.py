@@ -4,7 +4,6 @@ import contextlib
 import socket
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import httpx
 import pytest
@@ -17,6 +16,7 @@ from tests.support.judging import launch_on
 from tests.support.runs import SETTINGS, Researcher, files_in, records_csv
 from tests.support.servers import kill_tree, wait_until
 from tests.support.site import TAGSTUDY
+from tests.support.traps import holding, trapped
 
 SHARDS = 3
 
@@ -42,22 +42,12 @@ def traps(tmp_path):
 def trapped_site(new_site, traps):
     return lambda **environment: new_site(
         **{
-            "DJANGO_SETTINGS_MODULE": "tests.support.trapped_settings",
-            "PYTHONPATH": str(Path(__file__).parents[2]),
-            "TRAPS": str(traps),
+            **trapped(traps),
             "TAGSTUDY_RUN_LEASE": "2",
             "TAGSTUDY_SHARD_BYTES": str(len(records_csv()) // SHARDS + 1),
         }
         | environment
     )
-
-
-@contextlib.contextmanager
-def holding(traps, stage):
-    (traps / "held").unlink(missing_ok=True)
-    (traps / f"hold-{stage}").touch()
-    yield lambda: wait_until((traps / "held").exists, f"a worker to reach {stage}")
-    (traps / f"hold-{stage}").unlink()
 
 
 def claims(traps, run):

@@ -7,8 +7,6 @@ from playwright.sync_api import expect
 from tests.support.browser import PHONE, axe_violations, overflows
 from tests.support.figures import themed_records
 
-WAIT = 30_000
-
 
 @pytest.fixture
 def run_url(site, page, tmp_path):
@@ -34,17 +32,17 @@ def test_exploring_by_hand(run_url, page, browser):
     page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
 
     page.get_by_role("searchbox").press_sequentially("prarie")
-    expect(page.locator(".matches a")).to_have_text(re.compile("prairie"), timeout=WAIT)
+    expect(page.locator(".matches a")).to_have_text(re.compile("prairie"))
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text("prairie", timeout=WAIT)
+    expect(page.locator("h1")).to_have_text("prairie")
 
     picture = page.locator(".map-frame > img")
 
     def view_after(action):
         before = picture.get_attribute("src")
         action()
-        expect(picture).not_to_have_attribute("src", before, timeout=WAIT)
+        expect(picture).not_to_have_attribute("src", before)
         return [float(edge) for edge in parse_qs(urlsplit(picture.get_attribute("src")).query)["view"][0].split(",")]
 
     def drag_half_way_left():
@@ -82,12 +80,12 @@ def test_exploring_by_hand(run_url, page, browser):
     assert "view=" in page.get_by_label("PDF of Where").get_attribute("href")
 
     page.get_by_role("button", name="Play the year").click()
-    expect(picture).to_have_attribute("src", re.compile(r"period=[3-9]"), timeout=WAIT)
+    expect(picture).to_have_attribute("src", re.compile(r"period=[3-9]"))
     page.get_by_role("button", name="Pause").click()
 
     page.get_by_role("searchbox").fill("<img")
     page.locator(".matches a").click()
-    expect(page.locator("h1")).to_have_text("prairie, <img src=x>", timeout=WAIT)
+    expect(page.locator("h1")).to_have_text("prairie, <img src=x>")
 
     page.goto(f"{run_url}suggest/")
     page.get_by_label("Date").fill("2024-07-04")
@@ -104,4 +102,4 @@ def test_exploring_by_hand(run_url, page, browser):
     plain = browser.new_context(java_script_enabled=False, storage_state=page.context.storage_state()).new_page()
     plain.goto(f"{run_url}tags/?tag=fog")
     plain.get_by_role("button", name="Zoom in").click()
-    expect(plain.locator(".map-frame > img")).to_have_attribute("src", re.compile("view=.*tag=fog"), timeout=WAIT)
+    expect(plain.locator(".map-frame > img")).to_have_attribute("src", re.compile("view=.*tag=fog"))

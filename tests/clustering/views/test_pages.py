@@ -21,6 +21,7 @@ from tests.support.runs import (
     records_csv,
     skip_the_report,
 )
+from tests.support.traps import holding, trapped
 
 UPLOAD = "/datasets/upload/"
 
@@ -144,8 +145,8 @@ def test_queries_do_not_grow_with_datasets_or_runs(researcher_client, researcher
     assert counts[0] == counts[1]
 
 
-def test_in_a_browser_a_wrong_guess_is_put_right_and_the_run_is_followed(start_site, page):
-    site = start_site("--processes=1", TAGSTUDY_UPLOAD_BYTES="100000")
+def test_in_a_browser_a_wrong_guess_is_put_right_and_the_run_is_followed(start_site, page, tmp_path):
+    site = start_site("--processes=1", TAGSTUDY_UPLOAD_BYTES="100000", **trapped(tmp_path))
     site.add_user()
     site.sign_in(page)
     page.set_viewport_size(PHONE)
@@ -171,8 +172,9 @@ def test_in_a_browser_a_wrong_guess_is_put_right_and_the_run_is_followed(start_s
     page.get_by_role("button", name="Save and preview").click()
     shows("geyser")
     page.get_by_label("Clusters", exact=True).fill("2")
-    page.get_by_role("button", name="Start the run").click()
-    page.locator("[aria-current=step]").wait_for()
+    with holding(tmp_path, "cluster"):  # or a quick run could end between two looks
+        page.get_by_role("button", name="Start the run").click()
+        page.locator("[aria-current=step]").wait_for()
     page.wait_for_url("**" + reverse("explore:overview", args=[1]))
 
     page.goto(f"{site.url}/api/docs")

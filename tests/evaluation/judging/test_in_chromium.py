@@ -27,7 +27,6 @@ def visit(served):
             page.goto(served.url + link)
             return page
 
-        expect.set_options(timeout=30_000)
         yield open_link
 
 

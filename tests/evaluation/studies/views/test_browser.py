@@ -17,7 +17,7 @@ def test_a_worker_draws_ahead_the_live_page_fills_and_the_threshold_moves(site, 
     page.set_viewport_size(PHONE)
     page.goto(f"{site.url}/studies/new/?run={run}")
     page.get_by_role("button", name="Create the draft").click()
-    expect(page.locator("#drawing")).to_have_text("Every item has its picture.", timeout=60_000)
+    expect(page.locator("#drawing")).to_have_text("Every item has its picture.")
     study = page.url
 
     def check(*paths):
@@ -31,10 +31,10 @@ def test_a_worker_draws_ahead_the_live_page_fills_and_the_threshold_moves(site, 
     site.python(SET_UP + "    simulate_judges(Study.objects.get(), lambda question, arm, tags: 'paris' in tags[0])")
     expect(page.get_by_text("Every item has its label.")).to_be_visible(timeout=30_000)
     curves = page.locator("img[src*='curves.svg']")
-    expect(curves).to_have_js_property("complete", True, timeout=30_000)
+    expect(curves).to_have_js_property("complete", True)
     assert curves.evaluate("image => image.naturalWidth") > 0
 
     check("", "results/", "judges/", "links/", "results/threshold/")
     for key, retrieved in (("End", 3), ("Home", 1)):
         page.get_by_label("Or move it").press(key)
-        expect(page.locator("tr.marked")).to_have_count(retrieved, timeout=30_000)
+        expect(page.locator("tr.marked")).to_have_count(retrieved)
