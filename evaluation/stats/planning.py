@@ -142,5 +142,7 @@ def plan(settings: PlanSettings | None = None, judges: Sequence[int] = PANELS) -
         "The same judges are assumed to rate every cluster; spreading the work over more people does better.",
         f"Panels differ in strictness, since {settings.agreement}% of their votes is rounded up.",
     ]
+    if min(judges, default=4) < 4:
+        notes.append("Under four judges, the margin over new judges can be the wider: it rests on those few alone.")
     table = Table.of(columns, (_row(settings, levels, panel) for panel in sorted(set(judges))), notes)
     return replace(table, name="plan", title="What a number of judges buys")
