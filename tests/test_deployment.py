@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 
 from tagstudy.demo.photos import generate_photos
-from tests.support.servers import Server, kill_tree, program, wait_until
+from tests.support.servers import Server, program, wait_until
 from tests.support.site import PASSWORD
 
 SITE_CONFIGURATION = Path(__file__).parents[1] / "deploy/nginx.conf"
@@ -41,12 +41,11 @@ def send_form(web, path, **fields):
     return web.post(action[0], data=hidden | fields, headers={"Origin": str(web.base_url).rstrip("/")})
 
 
-def test_a_lab_installation(new_site, postgres_url, redis_url, s3_env, request):
+def test_a_lab_installation(new_site, postgres_url, redis_url, s3_env):
     proxy = Nginx()
     shared = {"TAGSTUDY_URL": proxy.url, "DATABASE_URL": postgres_url, "REDIS_URL": redis_url, **s3_env}
     server, elsewhere = new_site(**shared).start("--no-worker"), new_site(**shared)
-    worker = subprocess.Popen([*elsewhere.program, "worker", "--beat"], env=elsewhere.env)
-    request.addfinalizer(lambda: kill_tree(worker))
+    elsewhere.start_worker("--beat")
     proxy.upstream = server.port
     with proxy:
         trust = ssl.create_default_context(cafile=proxy.folder / "fullchain.pem")

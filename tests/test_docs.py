@@ -42,7 +42,7 @@ def following(page, site, folder):
         site.process = shell = subprocess.Popen(
             ["bash", "-ec", script], cwd=folder, env=environment, stdout=log, stderr=log, start_new_session=True
         )
-    wait_until(lambda: site.url in site.log or shell.poll() is not None, "the server's address", 240)
+    wait_until(lambda: site.url in site.log or shell.poll() is not None, "the server's address")
     assert shell.poll() is None, site.log
     yield site.url + re.findall(r"^1 http://127.0.0.1:8000(/j/\S+)$", site.log, re.MULTILINE)[0]
     (server,) = psutil.Process(shell.pid).children()

@@ -1,6 +1,5 @@
 """Real servers and workers, and what can go wrong with them. Each run must end with the command line's files."""
 
-import contextlib
 import socket
 import subprocess
 from collections import Counter
@@ -14,7 +13,7 @@ from clustering.progress import TITLES
 from tests.support.environment import for_home
 from tests.support.judging import launch_on
 from tests.support.runs import SETTINGS, Researcher, files_in, records_csv
-from tests.support.servers import kill_tree, wait_until
+from tests.support.servers import wait_until
 from tests.support.site import TAGSTUDY
 from tests.support.traps import holding, trapped
 
@@ -81,27 +80,26 @@ def test_workers_that_share_only_servers_give_the_same_files(
     site = trapped_site(**servers).start("--processes=1", "--no-worker")
     researcher = Researcher(site)
     (traps / "twice").touch()
-    with contextlib.ExitStack() as stack:
-        for _ in range(2):  # each on a home of its own, as on another machine
-            stack.callback(kill_tree, subprocess.Popen([*TAGSTUDY, "worker"], env=trapped_site(**servers).env))
-        dataset = researcher.upload()
-        with holding(traps, "count") as reached:
-            run = researcher.start(dataset)
-            reached()
-            wait_until(lambda: len(claims(traps, run)) == 3, "both workers to be counting")
-        assert researcher.files_of(run) == expected
+    for _ in range(2):  # each on a home of its own, as on another machine
+        trapped_site(**servers).start_worker()
+    dataset = researcher.upload()
+    with holding(traps, "count") as reached:
+        run = researcher.start(dataset)
+        reached()
+        wait_until(lambda: len(claims(traps, run)) == 3, "both workers to be counting")
+    assert researcher.files_of(run) == expected
 
-        done = claims(traps, run)
-        assert Counter(kind for kind, _, _ in done) == {"Start": 1, "Count": SHARDS, "Finish": 1}
-        assert len({process for kind, _, process in done if kind == "Count"}) == 2
-        assert researcher.get(f"/datasets/{dataset}/preview")["rows"][0]["line"] == 2
-        assert researcher.get(f"/runs/{run}/clusters?method=geo")["count"] == 2
+    done = claims(traps, run)
+    assert Counter(kind for kind, _, _ in done) == {"Start": 1, "Count": SHARDS, "Finish": 1}
+    assert len({process for kind, _, process in done if kind == "Count"}) == 2
+    assert researcher.get(f"/datasets/{dataset}/preview")["rows"][0]["line"] == 2
+    assert researcher.get(f"/runs/{run}/clusters?method=geo")["count"] == 2
 
-        second = researcher.start(dataset, seed=1)
-        assert researcher.ended(second)["reused_counts"]
+    second = researcher.start(dataset, seed=1)
+    assert researcher.ended(second)["reused_counts"]
 
-        (traps / "twice").unlink()  # now only the chord can send the last step
-        assert researcher.files_of(researcher.start(researcher.upload())) == expected
+    (traps / "twice").unlink()  # now only the chord can send the last step
+    assert researcher.files_of(researcher.start(researcher.upload())) == expected
 
 
 def test_a_dead_or_flushed_redis_delays_work_and_judging_goes_on(trapped_site, traps, expected, redis_server):

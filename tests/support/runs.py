@@ -96,7 +96,7 @@ class Researcher:
         return self.call("POST", f"/datasets/{dataset}/runs", json={"settings": SETTINGS | settings}).json()["id"]
 
     def ended(self, run):
-        wait_until(lambda: self.get(f"/runs/{run}")["state"] not in ("queued", "running"), "the run's end", 240)
+        wait_until(lambda: self.get(f"/runs/{run}")["state"] not in ("queued", "running"), "the run's end")
         return self.get(f"/runs/{run}")
 
     def files_of(self, run):

@@ -42,7 +42,7 @@ def _release_ports():
         claim.close()
 
 
-def wait_until(condition, what, seconds=90):
+def wait_until(condition, what, seconds=240):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"

@@ -28,12 +28,19 @@ class Site:
         return self.log_path.read_text()
 
     def start(self, *flags, command="serve"):
-        with self.log_path.open("w") as log:
-            arguments = [*self.program, command, "--port", str(self.port), *flags]
-            self.process = subprocess.Popen(arguments, env=self.env, stdout=log, stderr=log, start_new_session=True)
-        wait_until(lambda: self.url in self.log or self.process.poll() is not None, "the server's address", 180)
+        self._spawn(command, "--port", str(self.port), *flags)
+        wait_until(lambda: self.url in self.log or self.process.poll() is not None, "the server's address")
         assert self.process.poll() is None, self.log
         return self
+
+    def start_worker(self, *flags):
+        self._spawn("worker", *flags)
+
+    def _spawn(self, *arguments):
+        # Linux shares the processor by session. In the tests' own, a worker's low priority would starve it.
+        with self.log_path.open("w") as log:
+            command = [*self.program, *arguments]
+            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, start_new_session=True)
 
     def stop(self):
         """As Ctrl-C would."""

@@ -47,6 +47,7 @@ class Researcher:
             return self.page.locator(selector).inner_text() == text
 
         wait_until(check, f"{text} in {selector}")
+        self.page.reload()  # the rest of the page may have been read just before the worker's change
 
     def approve_and_tip(self, owed, paid):
         self.sees("#owed", owed)
