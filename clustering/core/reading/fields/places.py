@@ -13,7 +13,7 @@ from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, listed, quoted
 
 NUMBER = r"[-+−]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
-PAIR = rf"^(?:SRID=4326;)?[^0-9+−-]*({NUMBER})['\"]?(?:\s*[,;|/]\s*|\s+)['\"]?({NUMBER})(?:[,\s]+{NUMBER})?[^0-9]*$"
+PAIR = rf"^(?:SRID=4326;)?[^0-9+−-]*({NUMBER})['\"]?(?:\s*[,;|]\s*|\s+)['\"]?({NUMBER})(?:[,\s]+{NUMBER})?[^0-9]*$"
 COMMA_PAIR = r"^\(?(-?[0-9]+,[0-9]+)[;,]?\s+(-?[0-9]+,[0-9]+)\)?$"
 LABELLED = rf"(?i)\b(?:%s)['\"]?\s*[:=]\s*['\"]?({NUMBER})"
 ANGLE = (

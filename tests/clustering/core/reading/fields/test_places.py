@@ -113,3 +113,7 @@ def test_hemispheres_in_columns_of_their_own(names):
     )
     found = places(with_columns(**dict(zip(names, cells, strict=True))))
     assert found == [(-33.5, -70.25), (48.5, 11.25), (-12, 130), (7, -8)]
+
+
+def test_a_position_in_a_list_is_no_place():
+    assert places(with_columns(position=["3/10", "4/10"])) == [(None, None)] * 2
