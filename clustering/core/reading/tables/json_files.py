@@ -168,4 +168,4 @@ def _as_one_list(content: bytes) -> bytes:
     """A script that appends each answer to a file leaves many documents in a row."""
     documents = map(bytes, msgspec.json.Decoder(msgspec.Raw).decode_lines(content))  # it needs no line ends
     items = (each[1:-1] if each.startswith(b"[") else each for each in documents)
-    return b"[" + b",".join(filter(bytes.strip, items)) + b"]"
+    return b"[" + b",".join(each for each in items if each.strip()) + b"]"
