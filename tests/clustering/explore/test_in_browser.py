@@ -31,11 +31,12 @@ def test_exploring_by_hand(run_url, page, browser):
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
 
-    page.get_by_role("searchbox").press_sequentially("prarie")
+    page.get_by_role("searchbox").fill("prarie")  # at once: each letter's answer would replace the list
     expect(page.locator(".matches a")).to_have_text(re.compile("prairie"))
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("prairie")
+    page.wait_for_load_state()  # the heading shows before the map's script has run
 
     picture = page.locator(".map-frame > img")
 
