@@ -92,7 +92,7 @@ def test_workers_that_share_only_servers_give_the_same_files(
     done = claims(traps, run)
     assert Counter(kind for kind, _, _ in done) == {"Start": 1, "Count": SHARDS, "Finish": 1}
     assert len({process for kind, _, process in done if kind == "Count"}) == 2
-    assert researcher.get(f"/datasets/{dataset}/preview")["rows"][0]["line"] == 2
+    assert researcher.preview(dataset)["rows"][0]["line"] == 2
     assert researcher.get(f"/runs/{run}/clusters?method=geo")["count"] == 2
 
     second = researcher.start(dataset, seed=1)
@@ -123,7 +123,7 @@ def test_a_dead_or_flushed_redis_delays_work_and_judging_goes_on(trapped_site, t
         judge.complete_one()
 
     assert researcher.files_of(run) == expected
-    assert researcher.get(f"/datasets/{dataset}/preview")["ready"]
+    assert researcher.preview(dataset)["rows"]
     votes = site.python("from evaluation.models import Judgment; result = Judgment.objects.count()")
     assert votes == sum(map(len, judge.acknowledged.values())) > 0
 

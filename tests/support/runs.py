@@ -95,6 +95,11 @@ class Researcher:
     def start(self, dataset, **settings):
         return self.call("POST", f"/datasets/{dataset}/runs", json={"settings": SETTINGS | settings}).json()["id"]
 
+    def preview(self, dataset):
+        """A task of its own makes it, which may end after the run."""
+        wait_until(lambda: self.get(f"/datasets/{dataset}/preview")["ready"], "the preview")
+        return self.get(f"/datasets/{dataset}/preview")
+
     def ended(self, run):
         wait_until(lambda: self.get(f"/runs/{run}")["state"] not in ("queued", "running"), "the run's end")
         return self.get(f"/runs/{run}")
