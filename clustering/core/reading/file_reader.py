@@ -18,6 +18,8 @@ from clustering.core.reading.options import ReadOptions
 from clustering.core.reading.problems import FileProblem, NoRows, listed, quoted
 from clustering.core.reading.tables import IRREGULAR, LINE, Chunk, Table
 from clustering.core.reading.tables.delimited import TOO_FEW
+from clustering.core.reading.tables.json_rows import NOT_A_RECORD
+from clustering.core.reading.tables.object_cells import BROKEN_OBJECT
 from clustering.core.threads import ahead
 
 SCHEMA: dict[str, Any] = {
@@ -214,7 +216,7 @@ class FileReader:
         cure = "Check --separator, and that cells which hold the separator are in quotes."
         if reason == NO_USER:
             cure = "Name the right column with --user-column, or 'none' to count each record as a user of its own."
-        elif "object" in reason:
+        elif reason in (NOT_A_RECORD, BROKEN_OBJECT):
             cure = "Export it again, with one whole object for each record."
         raise FileProblem(
             f"{lost:,} of {ledger.rows_read:,} rows cannot be read, most for this reason: {reason}, "

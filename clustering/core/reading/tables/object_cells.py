@@ -83,9 +83,10 @@ def _examples(cells: pl.Series) -> Examples:
     if not cells.str.starts_with("{").any():
         return {}
     cells = cells.filter(filled(cells))
-    if cells.str.contains(OBJECT).sum() <= len(cells) / 2:
+    objects = cells.filter(cells.str.contains(OBJECT))
+    if len(objects) <= len(cells) / 2:
         return {}
-    lines = _as_lines(cells.filter(cells.str.contains(OBJECT)).to_frame()).splitlines()
+    lines = _as_lines(objects.to_frame()).splitlines()
     records = list(filter(None, map(parse_record, lines)))
     examples = leaf_examples(records)
     return examples if len(examples) <= 4 * max((len(flatten(each)) for each in records), default=0) else {}
