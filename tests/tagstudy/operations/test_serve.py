@@ -54,7 +54,7 @@ def test_no_process_is_left_behind(site, ending):
     else:
         getattr(site.process, ending)()
     status = site.process.wait(30)
-    wait_until(lambda: not any(map(is_alive, family)), "the children to end", 30 if ending == "kill" else 5)
+    wait_until(lambda: not any(map(is_alive, family)), "the children to end", 30 if ending == "kill" else 2)
     assert not accepts(site.port)
     assert ending == "kill" or (status == 0 and "Traceback" not in site.log)
 
