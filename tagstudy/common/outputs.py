@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tagstudy.common.errors import InputError, require_format
-from tagstudy.common.unrecorded_outputs import recognised_in
+from tagstudy.common.unrecorded_outputs import recognised_in, was_edited
 
 FORMAT = 1
 RECORD = ".tagstudy-files.json"
@@ -23,6 +23,7 @@ SCRATCH = ".tagstudy-scratch"
 SUMMARY = "summary.json"  # marks a whole folder: it is the first file to go and the last to arrive
 # Ours by name alone: timings would make the record differ between equal runs, and damaged counts are made again.
 UNCHECKED = (SUMMARY, "counts.json", "counts.npz")
+EDITED = "edited"  # in place of a digest, so that no content matches it
 
 
 class Written(NamedTuple):
@@ -39,7 +40,10 @@ def _written_in(folder: Path, asking: str = "") -> dict[str, Written]:
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return {name: Written(command, None) for name, command in recognised_in(folder, asking).items()}
+        return {
+            name: Written(command, EDITED if name not in UNCHECKED and was_edited(folder, name) else None)
+            for name, command in recognised_in(folder, asking).items()
+        }
     return {name: entry for name, entry in files.items() if not os.path.isabs(name) and ".." not in Path(name).parts}  # noqa: PTH117
 
 

@@ -17,6 +17,7 @@ EVALUATION = (
     *(f"figures/{name}.{format}" for name in FIGURES for format in ("svg", "pdf")),
 )
 EXPORT = ("study.json", "judgments.csv", "other_judgments.csv", "clusters.csv")
+WRITING_SECONDS = 60  # a folder's files were written, or copied, within so long of its summary
 
 
 def recognised_in(folder: Path, asking: str = "") -> dict[str, str]:
@@ -33,6 +34,11 @@ def recognised_in(folder: Path, asking: str = "") -> dict[str, str]:
         else:  # these two commands wrote the same folder
             commands |= dict.fromkeys(EVALUATION, "reproduce" if asking == "reproduce" else "evaluate")
     return {name: command for name, command in commands.items() if (folder / name).is_file()}
+
+
+def was_edited(folder: Path, name: str) -> bool:
+    summary = folder / "summary.json"
+    return summary.is_file() and (folder / name).stat().st_mtime > summary.stat().st_mtime + WRITING_SECONDS
 
 
 def _object_in(path: Path) -> dict[str, Any]:

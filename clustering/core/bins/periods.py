@@ -28,10 +28,10 @@ class Calendar:
         months = days.astype("datetime64[M]").astype(np.int64) + 1970 * 12
         self._months = np.concatenate([[NO_MONTH], months, [NO_MONTH]]).astype(np.uint16)
 
-    def bins(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def bins(self, times: np.ndarray, days_ahead: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each datetime64[us]'s month and period (none if NaT or out of range), and hour of the week from Monday."""
         hours = times.view(np.int64) // 3_600_000_000
         days = hours // HOURS - self._day_before
         month, period = self._months.take(days, mode="clip"), self._periods.take(days, mode="clip")
-        hours += 3 * HOURS  # 1970 began on a Thursday
+        hours += (days_ahead + 3) * HOURS  # 1970 began on a Thursday
         return month, period, (hours - hours // (WEEKDAYS * HOURS) * (WEEKDAYS * HOURS)).astype(np.uint8)

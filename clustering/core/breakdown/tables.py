@@ -82,9 +82,9 @@ def with_whole_year(counts: Counts, subjects: Subjects, parts: Sequence[str], *,
 
 
 def leading(counts: Counts, subjects: Subjects, parts: Sequence[str], top: int) -> pl.DataFrame:
-    """In each combination of `parts`, the subjects with most users beyond those `expected` at their usual share.
+    """In each combination of `parts`, the subjects with most users beyond those `expected`.
 
-    The usual share is taken over the same combinations, since a user counts once in each of them.
+    That allows for how many tags people add there, or else every subject would lead where they add the most.
     """
     from scipy.stats import binom, false_discovery_control
 
@@ -94,14 +94,14 @@ def leading(counts: Counts, subjects: Subjects, parts: Sequence[str], top: int) 
         raise InputError(f"Ask for one leading cluster or more, not {top}.")
     if not keys:
         raise InputError("Leading clusters are found for each group, season or year. Name at least one of these.")
-    cells = table.select(*keys, "all_users").unique(maintain_order=True).with_row_index("cell")
-    usual = pl.col("users").sum().over(names) / cells["all_users"].sum()
-    table = table.join(cells.drop("all_users"), on=keys).with_columns(usual=usual)
-    p_values = binom.sf(table["users"].to_numpy() - 1, table["all_users"].to_numpy(), table["usual"].to_numpy())
-    table = table.with_columns(expected=(pl.col("usual") * pl.col("all_users")).round(1))
+    cells = table.select(keys).unique(maintain_order=True).with_row_index("cell")
+    breakdown, everyone = counts.visits.by(*parts), table["all_users"].to_numpy()
+    expected = np.concatenate([np.empty(0), *map(breakdown.expected, subjects.rows)])
+    p_values = binom.sf(table["users"].to_numpy() - 1, everyone, (expected / everyone).clip(max=1))
+    table = table.with_columns(expected=expected.round(1)).join(cells, on=keys, maintain_order="left")
     sure = table.filter(false_discovery_control(p_values) <= FALSE_LEADS).filter(pl.col("users") >= FEWEST_LEADING)
     ordered = sure.sort("cell", pl.col("expected") - pl.col("users"), *names)
-    return ordered.filter(pl.int_range(pl.len()).over("cell") < top).drop("cell", "usual")
+    return ordered.filter(pl.int_range(pl.len()).over("cell") < top).drop("cell")
 
 
 def run_files(counts: Counts, clusters: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:

@@ -83,8 +83,8 @@ class Encoder:
         records = np.empty(frame.height, RECORD)
         lat, lon = to_units(frame["lat"].to_numpy(), frame["lon"].to_numpy())
         records["lat"], records["lon"] = lat, lon
-        times = frame["time"].to_numpy()
-        records["month"], records["period"], records["hour_of_week"] = self._calendar.bins(times)
+        times, days_ahead = frame["time"].to_numpy(), frame["days_ahead"].fill_null(0).to_numpy()
+        records["month"], records["period"], records["hour_of_week"] = self._calendar.bins(times, days_ahead)
         accuracy = frame["accuracy"].fill_null(0).to_numpy()
         records["precise"] = (lat != NO_PLACE) & ((accuracy == 0) | (accuracy >= self._settings.min_accuracy))
         records["metres"] = metres = frame["metres"].fill_null(0).to_numpy()

@@ -5,6 +5,7 @@ A visit is all of one user's records in one month, period and group. Users have 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +23,7 @@ SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
 SINCE = "since "  # with a year, a part that is 0 before that year and 1 from it on
 STORED = ("indices", "ends", "occasions", "sizes")
 BREAKDOWNS_KEPT = 6
+BANDS_PER_DOUBLING = 4  # of a user's number of tags
 
 
 @dataclass
@@ -148,6 +150,24 @@ class Breakdown:
         """For each row of `keys`, how many users used any of these tags."""
         visits, ends = self._of_tags.indices, self._of_tags.indptr
         return self._count([self._pair_of_visit.take(visits[ends[tag] : ends[tag + 1]], mode="wrap") for tag in tags])
+
+    def expected(self, tags: Sequence[int] | np.ndarray) -> np.ndarray:
+        """What `users` would be if people who add equally many tags used these equally often in every row."""
+        band, people = self._bands
+        used = np.unique(self._pair_of_visit.take(self._of_tags[np.asarray(tags)].indices))
+        users = np.bincount(band.take(used[used < len(band)]), minlength=people.shape[1])
+        return people @ (users / people.sum(axis=0).clip(1))
+
+    @cached_property
+    def _bands(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's band, by its number of different tags, and the pairs in each row and band."""
+        visits, rows = len(self._pair_of_visit), len(self._edges) - 1
+        arrays = np.ones(visits, bool), self._pair_of_visit, np.arange(visits + 1, dtype=np.int32)
+        by_pair = self._of_tags @ sparse.csr_array(arrays, shape=(visits, self._pairs))
+        tags = np.bincount(by_pair.indices, minlength=self._pairs)[: self._edges[-1]]
+        band = (BANDS_PER_DOUBLING * np.log2(1 + tags)).astype(np.intp)
+        row, bands = np.repeat(np.arange(rows), np.diff(self._edges)), band.max(initial=0) + 1
+        return band, np.bincount(row * bands + band, minlength=rows * bands).reshape(rows, bands)
 
     def _count(self, lists: list[np.ndarray]) -> np.ndarray:
         if sum(map(len, lists)) * 16 < self._pairs + 4000 * len(self._edges):

@@ -22,7 +22,7 @@ from clustering.core.figures.subject import Subject, frame_of, place_table, plac
 from clustering.core.figures.view import View
 from clustering.core.figures.year import YearStage
 from clustering.core.geography.globe import KM_PER_DEGREE
-from clustering.core.relating.vectors import covered, vectors
+from clustering.core.relating.vectors import correction, covered, vectors
 from tagstudy.common.errors import InputError
 
 LEADING = 10
@@ -49,11 +49,13 @@ def _motion_centroid(counts: Counts, tags: Sequence[str], norm: str) -> np.ndarr
 
 
 def _motion_table(counts: Counts, centroid: np.ndarray) -> pl.DataFrame:
+    weights = pl.Series(correction(counts, "temporal") * 1000)
     tables = (
         place_table(places_of(counts, weight), "weight").with_columns(period=period, when=pl.lit(dates))
         for period, (weight, dates) in enumerate(zip(centroid.T, SCALES["temporal"].bins, strict=True), 1)
     )
-    return pl.concat(tables)
+    table = pl.concat(tables)
+    return table.with_columns(weight_per_1000_records=table["weight"] * weights.gather(table["period"] - 1))
 
 
 def place(counts: Counts, tags: Sequence[str], norm: str, of: Subject | None) -> Drawing:
@@ -102,11 +104,12 @@ def motion(counts: Counts, tags: Sequence[str], norm: str, of: Subject) -> Drawi
     centroid = _motion_centroid(counts, tags, norm)
     places = places_of(counts, centroid.sum(axis=1))
     view = of.around.frame_for(places, frame_of(counts))
-    stage = PeakStage(view, "Motion centroid, summed by place and by season", seasons=True, around=of.around)
+    stage = PeakStage(view, "Motion centroid by place, and by corrected season", seasons=True, around=of.around)
 
     def marks(page: Axes, strip: Axes) -> None:
         stage.raise_peaks(page, places, numbers=False, named=of.where.peaks)
-        draw_bars(strip, centroid.sum(axis=0), RED)
+        draw_bars(strip, centroid.sum(axis=0) * correction(counts, "temporal"), RED)
+        shade_gaps(strip, covered(counts, "temporal"))
 
     return Drawing(stage, marks, lambda: _motion_table(counts, centroid))
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from clustering.core.reading.cells import TOTALS, as_text, filled
-from clustering.core.reading.fields.dates import TIME, with_local_hour
+from clustering.core.reading.fields.dates import TIME
 from clustering.core.reading.fields.identity import read_ids, read_users
 from clustering.core.reading.fields.meanings import ABSENT, INEXACT, OBSCURED, says_so
 from clustering.core.reading.fields.names import column_called
@@ -33,6 +33,7 @@ SCHEMA: dict[str, Any] = {
     "id": pl.Int64,
     "user": pl.String,
     "time": TIME,
+    "days_ahead": pl.Int8,  # from a UTC date to the local one, which gives the weekday
     "lat": pl.Float64,
     "lon": pl.Float64,
     "accuracy": pl.Int8,
@@ -168,8 +169,7 @@ class FileReader:
         if layout.identity.id:
             columns["id"] = read_ids(rows[layout.identity.id])
         if layout.times and layout.moves_hours:
-            local = with_local_hour(columns["time"], columns["lon"])
-            columns["time"] = local.zip_with(layout.times.in_utc(rows), columns["time"])
+            columns |= layout.times.localised(rows, columns["time"], columns["lon"])
 
         kept = pl.repeat(True, rows.height, eager=True)
         doubts = [mask for found in values.values() for mask in found.unreadable.values()]

@@ -73,7 +73,7 @@ class Layout:
             f"User: {quoted(user)}" if user else "User: none, so each record counts as a user of its own",
             self.tags.describe(),
             self.times.describe() if self.times else "Time: none (--time-column names it)",
-            *["Hour: moved from UTC to that of the record's longitude; the date stays"] * self.moves_hours,
+            *["Hour and weekday: moved from UTC to those of the record's longitude"] * self.moves_hours,
             self.places.describe() if self.places else "Place: none (--lat-column and --lon-column name it)",
             *([f"Accuracy: {quoted(self.accuracy)} (Flickr's scale)"] if self.accuracy else []),
             *(f"Uncertainty: {quoted(name)} (metres; beyond a cell, a place is not used)" for name in self.metres),

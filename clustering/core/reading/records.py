@@ -24,7 +24,7 @@ from tagstudy.common.threads import ahead
 Sources = str | Path | Iterable[str | Path] | pl.DataFrame | pl.LazyFrame | Any  # Any: a pandas frame
 GENERATED_COLUMN = "tagstudy_generated"  # marks records that a program made
 # Raise it when a file would be read differently, so that stored counts are made again.
-READING_VERSION = 2
+READING_VERSION = 3
 SURVEYED_BYTES = 32 * limits.MB
 Part = dict[int, Span]  # what one worker reads, by the files' numbers
 
@@ -91,7 +91,7 @@ class Records:
         return readers
 
     def batches(self, further: Mapping[str, str] = {}) -> Iterator[pl.DataFrame]:
-        """Frames of file, line, id, user, time, lat, lon, accuracy, metres and tags, in the files' order.
+        """Frames with the columns of SCHEMA, in the files' order.
 
         `further` has more columns to bring as text, each with the flag that asks for it; see `further_column`.
         """

@@ -1,4 +1,6 @@
 import json
+import os
+import time
 from pathlib import Path
 
 import pytest
@@ -88,5 +90,8 @@ def test_a_folder_of_the_first_release_is_its_commands_own(tmp_path, command, su
         (tmp_path / name).write_text(content)
     refused(tmp_path, "is not from", old | {"patterns.csv": ""}, command)
     refused(tmp_path, "is from", old, "evaluate" if command in ("cluster", "export") else "export")
+    os.utime(tmp_path / others[0], (time.time() + 3600,) * 2)
+    refused(tmp_path, f"{others[0]}: this file has changed since", old, command)
+    os.utime(tmp_path / others[0])
     write(tmp_path, dict.fromkeys(old, "new"), command)
     assert contents(tmp_path)["report.html"] == "new"

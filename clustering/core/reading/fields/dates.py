@@ -97,11 +97,11 @@ def time_of_day(cells: pl.Series) -> pl.Series:
     return parts.select(pl.when(is_fraction).then(from_fraction).otherwise(from_clock)).to_series()
 
 
-def with_local_hour(times: pl.Series, lon: pl.Series) -> pl.Series:
-    """UTC times with the hour of their longitude, on the same date."""
+def with_local_hour(times: pl.Series, lon: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """UTC times with the hour of their longitude on the same date, and by how many days the local date is ahead."""
     clock = times.to_physical() % DAY
-    local = (clock + (lon / 15).round().fill_null(0).cast(pl.Int64) * (DAY // 24)) % DAY
-    return (times.to_physical() - clock + local).cast(TIME)
+    local = clock + (lon / 15).round().fill_null(0).cast(pl.Int64) * (DAY // 24)
+    return (times.to_physical() - clock + local % DAY).cast(TIME), (local // DAY).cast(pl.Int8)
 
 
 def _from_iso(text: pl.Series) -> pl.Series:

@@ -34,6 +34,10 @@ JOINED = (
     r"|^[^\s=]*\pL([:&])\pL[^\s=]*$|^\pL+([-_.])\pL+(?:[-_.]\pL+)+$"
 )
 
+NAME = r"^\pL[\pL'’.-]*( \pL[\pL'’.-]*){1,2}$"  # a cell that may be one name of two or three words
+NAMED = "named "  # before such a cell, in the evidence
+FEWEST_NAMES, FEWEST_FIRST_WORDS = 20, 5
+
 
 class Spelling(NamedTuple):
     separator: str
@@ -70,6 +74,10 @@ class Tags(Field):
             marked = text.str.contains("[|;,，]")
             spaced, is_list = text.str.contains(r"\s"), text.str.contains(LIST)
             joined = ~marked & text.str.contains(JOINED) & (~is_list | text.str.contains(BRACKETS))
+            is_long = ~marked & (text.str.count_matches(" ", literal=True) >= 3)
+            if (marked | is_long).sum() <= text.count() / 10:
+                short = text.filter(text.str.contains(NAME)).value_counts(name=f"{name} count")
+                self.evidence.update({NAMED + cell: count for cell, count in short.iter_rows()})
             self.tally(
                 rows,
                 text,
@@ -79,7 +87,7 @@ class Tags(Field):
                 spaced=spaced,
                 joined=joined,
                 parted=(marked | spaced) & ~joined,
-                long=~marked & (text.str.count_matches(" ", literal=True) >= 3),
+                long=is_long,
             )
             if marked.any() or not spaced.any():
                 self.tally(
@@ -134,7 +142,7 @@ class Tags(Field):
             raise self._ambiguous("joined", mark, "space" if seen["long"] else "whole")
         if seen["list"] > seen["filled"] / 2:
             return "list"
-        if not seen["several"]:
+        if not seen["several"] or self._holds_names():
             return "whole"
         best, rival = sorted(MARKS, key=lambda word: -seen[word])[:2]
         marked, share = seen[best], seen[best] / seen["several"]
@@ -148,6 +156,16 @@ class Tags(Field):
         if names.matching(self.columns, [names.SINGULAR]) and seen["long"] < seen["spaced"] / 5:
             raise self._ambiguous("spaced", "space", "whole")
         return "space"
+
+    def _holds_names(self) -> bool:
+        """Whether cells are names, such as species. Tags would combine freely, and stand first as well as last."""
+        seen = self.evidence
+        cells = {key: key.removeprefix(NAMED).split() for key in seen if key.startswith(NAMED)}
+        if len(cells) < FEWEST_NAMES or sum(seen[key] for key in cells) < max(0.7 * seen["filled"], 2 * len(cells)):
+            return False
+        first, last = ({words[end] for words in cells.values()} for end in (0, -1))
+        keep_their_places = len(first & last) <= min(len(first), len(last)) / 4
+        return keep_their_places and len(first) >= FEWEST_FIRST_WORDS and len(cells) <= 2 * max(len(first), len(last))
 
     def _ambiguous(self, example: str, one: str, other: str) -> FileProblem:
         line, value = self.examples[example]

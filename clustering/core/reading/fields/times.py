@@ -125,8 +125,14 @@ class Times(Field):
     def is_utc(self) -> bool:
         return (self.spelling.unit or "").startswith("unix") or bool(meanings.saying(meanings.UTC, self.columns))
 
-    def in_utc(self, rows: pl.DataFrame) -> pl.Series:
-        """Where `is_utc` holds: not for a bare date, nor for a time that names a zone of its own."""
+    def localised(self, rows: pl.DataFrame, times: pl.Series, lon: pl.Series) -> dict[str, pl.Series]:
+        """A batch's `time` and `days_ahead`, where `is_utc` holds."""
+        (local, days_ahead), in_utc = dates.with_local_hour(times, lon), self._in_utc(rows)
+        has_local_date = self._how == "fallback" and filled(rows[self.columns[1]])
+        return {"time": local.zip_with(in_utc, times), "days_ahead": days_ahead.set(~in_utc | has_local_date, None)}
+
+    def _in_utc(self, rows: pl.DataFrame) -> pl.Series:
+        """Not for a bare date, nor for a time that names a zone of its own."""
         if not (named := list(meanings.saying(meanings.UTC, self.columns))):
             return rows[self.columns[0]].cast(pl.Float64, strict=False).is_not_null()
         text = as_text(rows[named[0]])

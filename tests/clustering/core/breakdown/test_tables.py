@@ -1,3 +1,5 @@
+import random
+
 import polars as pl
 import pytest
 from scipy.stats import binomtest
@@ -52,6 +54,18 @@ def test_only_what_stands_out_leads(folder):
     found = run.breakdown("group", tags=run.counts.tags, top=3)
     assert found["group", "tag"].rows() == [("Acadia", "acadia"), ("Denali", "denali"), ("Zion", "zion")]
     assert run.breakdown("season,year", tags=run.counts.tags, top=3).is_empty()
+
+
+def test_nothing_leads_merely_because_people_there_add_more_tags(tmp_path):
+    rng, words = random.Random(0), [f"tag{number}" for number in range(20)]
+    parks = [("Terse", 2)] * 300 + [("Wordy", 10)] * 300 + [("Arches", 2)] * 300
+    lists = [["arch", rng.choice(words)] if park == "Arches" else rng.sample(words, n) for park, n in parks]
+    records = pl.DataFrame({"user": range(900), "park": [park for park, _ in parks], "tags": lists})
+    run = cluster_records(records, tmp_path, RunSettings(by="park", **SETTINGS))
+    found = run.breakdown("group", tags=run.counts.tags, top=3)
+    # Of the 600 people with two tags, half used arch.
+    assert found.filter(tag="arch")["group", "users", "expected"].rows() == [("Arches", 300, 150)]
+    assert "Wordy" not in found["group"]
 
 
 def areas(**boxes):

@@ -1,11 +1,13 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from functools import cache
 from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.collections import PolyCollection
 
 from clustering.core.figures import cluster_picture
 from clustering.core.figures.catalogue import FIGURES, drawing
@@ -69,7 +71,7 @@ def test_tables_hold_the_numbers_drawn():
     series = table("tag-series", tags="fog").filter(pl.col("users") > 0)
     assert series.rows() == [("fog", 2, "Jan 15 – Jan 28", 30, 500, 1)]
     motion = table("cluster", method="motion", cluster=cluster_with(themed_run(), "motion", "fog"))
-    assert motion.select("period", "weight").rows() == [(2, 1)]
+    assert motion.select("period", "weight", "weight_per_1000_records").rows() == [(2, 1, pytest.approx(1000 / 60))]
     assert table("users-per-period")["records"].sum() == 30 * 30
 
 
@@ -106,3 +108,14 @@ def test_threads_get_the_pictures_that_one_thread_gets():
 def test_a_figure_that_cannot_be_drawn_says_why(name, subject, message):
     with pytest.raises(InputError, match=message):
         drawing(themed_run(), name, **subject)
+
+
+def test_a_motion_cluster_s_bars_do_not_follow_the_busy_season():
+    visits = [datetime(2012, 1, 5)] * 10 + [datetime(2012, 7, 5)] * 40
+    towns = [{"lat": 37.8, "lon": -122.4, "tags": ["fog", "bay"]}, {"lat": 25.8, "lon": -80.2, "tags": ["palm", "sun"]}]
+    records = pl.DataFrame([town | {"taken": day} for town in towns for day in visits]).with_row_index("user")
+    run = run_of(records, clusters=2)
+    drawn = run.figure("cluster", method="motion", cluster=1).findobj(PolyCollection)
+    (bars,) = (each.get_paths() for each in drawn if len(each.get_paths()) == 26)
+    heights = [bar.vertices[:, 1].max() for bar in bars]
+    assert heights[0] == pytest.approx(heights[13]) and heights[0] > 0

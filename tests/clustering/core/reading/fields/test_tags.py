@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise, product
 
 import polars as pl
 import pytest
@@ -184,3 +185,24 @@ def test_too_many_tags_are_refused():
 
 def test_records_without_any_tag_are_refused():
     assert "no record has a tag" in refusal(with_columns(tags=["", ""]))
+
+
+WORDS = ["".join(letters) for letters in product("bcdfg", "aeiou", "lm")]
+
+
+def test_names_of_two_words_stay_whole_under_any_heading():
+    species = [f"{WORDS[number % 8]}us {word}ensis" for number, word in enumerate(WORDS)]
+    cells = [*species, "Vulpes vulpes", "macropus", "canis lupus dingo"] * 3
+    found, records = read(with_columns(tags=cells))
+    assert found["tags"].to_list() == [[cell] for cell in cells]
+    assert "Tags: 'tags' (one tag in each cell)" in records.describe()
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [pairwise(WORDS), product(WORDS[:8], WORDS[8:]), product(["zion"], WORDS)],
+    ids=["in either order", "each place with each theme", "one place"],
+)
+def test_two_tags_in_every_cell_are_still_two(pairs):
+    lists = list(map(list, pairs)) * 3
+    assert tags(with_columns(tags=list(map(" ".join, lists)))) == lists

@@ -1,9 +1,12 @@
+import calendar
 from datetime import datetime
 from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
+from clustering.core.bins.periods import Calendar
+from clustering.core.pipeline import cluster_records
 from tests.support.reading import read, refusal, with_columns
 
 MOMENT, MINUTE, DAY = datetime(2019, 7, 24, 21, 30, 5), datetime(2019, 7, 24, 21, 30), datetime(2019, 7, 24)
@@ -177,3 +180,28 @@ def test_a_long_span_has_no_exact_date_and_a_short_one_has_its_start(end):
 def test_a_utc_hour_moves_to_the_records_longitude_and_its_date_stays(columns, time):
     frame = with_columns(**{name: [cell] for name, cell in ({"lat": 37.0, "lon": -122.0} | columns).items()})
     assert times(frame) == [datetime.fromisoformat(time)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "weekday"),
+    [
+        ({"taken": 1577845800}, "Tue"),  # Wednesday, 02:30 UTC
+        ({"taken": 1577845800, "lon": 2.0}, "Wed"),
+        ({"taken": 1577916000, "lon": 150.0}, "Thu"),  # Wednesday, 22:00 UTC
+        ({"observed_on": "2019-12-31", "time_observed_at": "2020-01-01 02:30:00 UTC"}, "Tue"),
+        ({"observed_on": "", "time_observed_at": "2020-01-01 02:30:00 UTC"}, "Tue"),
+        ({"time_observed_at": "2020-01-01T02:30:00-08:00"}, "Wed"),
+    ],
+    ids=str,
+)
+def test_a_utc_time_counts_for_its_local_weekday(columns, weekday):
+    frame = with_columns(**{name: [cell] for name, cell in ({"lat": 37.0, "lon": -122.0} | columns).items()})
+    found = read(frame)[0]
+    hour_of_week = Calendar(1990).bins(found["time"].to_numpy(), found["days_ahead"].fill_null(0).to_numpy())[2]
+    assert calendar.day_abbr[hour_of_week[0] // 24] == weekday
+
+
+def test_a_run_counts_an_american_evening_on_its_own_weekday(tmp_path):
+    evening = {"taken": 1577845800, "lat": 37.0, "lon": -122.0, "tags": "fog sea"}
+    run = cluster_records(pl.DataFrame([evening | {"user": user} for user in "abc"]), tmp_path)
+    assert run.counts.photos_per["weekday"].tolist() == [0, 3, 0, 0, 0, 0, 0]

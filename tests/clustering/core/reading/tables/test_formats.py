@@ -187,7 +187,7 @@ def test_a_far_cell_cannot_take_all_memory(tmp_path):
 def test_yfcc100m_needs_no_flag(tmp_path, before):
     fields = ["12@N00", "name", "2012-02-16 09:56:37.0", "1331840483", "", '"title', "", "key+west,caf%C3%A9,a%2Cb", ""]
     line = "\t".join([*before, *fields, "-81.5", "24.5", "12", *["x"] * 10]) + "\n"
-    assert read(write(tmp_path, line * 2, "yfcc100m_dataset-0"))[0].drop("file", "line").row(0) == (
+    assert read(write(tmp_path, line * 2, "yfcc100m_dataset-0"))[0].drop("file", "line", "days_ahead").row(0) == (
         (7, "12@N00", datetime(2012, 2, 16, 9, 56, 37), 24.5, -81.5, 12, None, ["key west", "café", "a,b"])
     )
 
