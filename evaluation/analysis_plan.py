@@ -26,7 +26,7 @@ def plan_text(protocol: Protocol, items: Sequence[Any], frozen_at: datetime | No
     listing = sorted(json.dumps(item, sort_keys=True) for item in items)
     labelled = f"A cluster is relevant in an arm when at least {protocol.agreement}% of its judges say yes"
     measures = {
-        labelled: [each.key for each in protocol.asked if each.has_labels],
+        labelled: protocol.labelled,
         "A cluster's score is the mean of its counted votes": [each.key for each in protocol.asked if each.has_scores],
     }
     sections = {
@@ -54,7 +54,7 @@ def plan_text(protocol: Protocol, items: Sequence[Any], frozen_at: datetime | No
 
 def _exclusions(protocol: Protocol) -> list[str]:
     rules = [
-        f"Whoever answers “{'” or “'.join(question.screen_out)}” to the question “{question.key}” {fate}."
+        f"Whoever answers “{'” or “'.join(question.screening_texts)}” to “{question.prompt}” {fate}."
         for stage, fate in (("before", "does not take part"), ("after", "is left out"))
         for question in protocol.design.survey(stage)
         if question.screen_out

@@ -70,8 +70,15 @@ def _tidied(texts: tuple[str, ...]) -> tuple[str, ...]:
 
 
 Comparisons = Annotated[tuple[str, ...], AfterValidator(_tidied)]
-HELP = (
-    "The tests that matter most, with commas between: “geo: geo vs motion in text, temporal: visual vs text”. "
-    "Each compares the share relevant or, with no labels or with “by score” at its end, the mean score. "
-    "They are adjusted for each other alone, so the fewer they are, the more power each has."
-)
+EXAMPLE = "geo: geo vs motion in text, temporal: visual vs text"
+
+
+def help_with(example: str) -> str:
+    return (
+        f"The tests that matter most, with commas between, such as “{example}”. "
+        "Each compares the share relevant or, with no labels or with “by score” at its end, the mean score. "
+        "They are adjusted for each other alone, so the fewer they are, the more power each has."
+    )
+
+
+HELP = help_with(EXAMPLE)

@@ -30,6 +30,14 @@ def language_code(text: str) -> str:
     return code
 
 
+def language_name(language: str) -> str:
+    if language in SHIPPED:
+        return SHIPPED[language]
+    return (
+        f"{SHIPPED[language.partition('-')[0]]} ({language})" if is_shipped(language) else f"the language “{language}”"
+    )
+
+
 def is_shipped(language: str) -> bool:
     """A regional form, such as pt-br, takes its language's sentences."""
     return language in SHIPPED or language.partition("-")[0] in SHIPPED

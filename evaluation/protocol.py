@@ -190,7 +190,7 @@ class Protocol(BaseModel):
             values["design"] = design = design_from(design.model_dump() | own)
         values |= {name: getattr(design, name) for name in SHARED}
         values |= {"questions": self.questions or design.question_keys, "arms": self.arms or design.arm_keys}
-        if self.stop != "none" and not any(question.has_labels for question in self.asked):
+        if self.stop != "none" and not self.labelled:
             raise ValueError(
                 "Early stopping ends an item once its label is sure, and no question here gives a label "
                 f"({', '.join(self.questions)}). A mean that stopped on its own votes would be biased. "
@@ -228,6 +228,11 @@ class Protocol(BaseModel):
     @property
     def asked(self) -> list[Question]:
         return list(map(self.question, self.questions))
+
+    @property
+    def labelled(self) -> list[str]:
+        """The questions that give labels."""
+        return [question.key for question in self.asked if question.has_labels]
 
     @property
     def plain_arms(self) -> tuple[str, ...]:

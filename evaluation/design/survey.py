@@ -39,7 +39,7 @@ class SurveyQuestion(Question):
 
     @property
     def screening_texts(self) -> list[str]:
-        return [offer.text for offer in self.offers("") if offer.choice in self.screen_out]
+        return [offer.text or offer.choice for offer in self.offers("") if offer.choice in self.screen_out]
 
 
 class SurveyChoice(Choice, SurveyQuestion):

@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.dispatch import receiver
 
-from evaluation.judging.steering.signals import forgetting
+from evaluation.judging.steering.signals import describing, forgetting
 
 
 class RecruitmentConfig(AppConfig):
@@ -20,3 +20,10 @@ def _on_forgetting(study: Any, judge: Any, **signal: Any) -> None:
         forget_study(study)
     else:
         forget_judge(judge)
+
+
+@receiver(describing)
+def _on_describing(study: Any, **signal: Any) -> list[str]:
+    from evaluation.recruitment.describing import offers_made
+
+    return offers_made(study)

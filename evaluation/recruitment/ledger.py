@@ -107,7 +107,7 @@ def check_cap(needed: Decimal, cap: Decimal, currency: str) -> None:
     if needed > cap:
         raise InputError(
             f"That would commit {written(needed, currency)} in all, and the study's budget cap is"
-            f" {written(cap, currency)}. Nothing was changed. Raise the cap, or spend less."
+            f" {written(cap, currency)}. Nothing was changed. Spend less, or raise the cap on the Recruiting tab."
         )
 
 

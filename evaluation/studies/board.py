@@ -23,11 +23,13 @@ from evaluation.judging.views.visit import Visit
 from evaluation.judging.views.work import LONGEST_COMMENT, ended_page, withdrawal
 from evaluation.judging.work.answers import view_of
 from evaluation.judging.work.practice import teaching_items
-from evaluation.languages import is_english
+from evaluation.languages import is_english, language_name
 from evaluation.models import Assignment, Entrance, Item, Judge, Study
 from evaluation.services import Outcome
+from evaluation.stats.planning.workload import batch_sizes, minutes_for
 from evaluation.studies.items import require_whole
 from evaluation.studies.pictures import draw_pictures, read_picture
+from evaluation.studies.planning import planned_seconds, pool_of
 from tagstudy.common.reports import data_uri
 
 SHOWN_IN_FULL, MOST_LISTED = 2, 2000  # of each question's items, in each arm
@@ -72,12 +74,20 @@ def board_html(study: Study) -> str:
         "made": timezone.now(),
         "sections": sections,
         "listings": [_listing(shown, arm, question) for arm in protocol.arms for question in protocol.questions],
-        "translated": not is_english(protocol.language),
+        "language": "" if is_english(protocol.language) else language_name(protocol.language),
+        **_most_work(shown),
         "plan": plan,
         "plan_hash": sha256(plan),
         "style": SafeString("".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLES)),
     }
     return render_to_string("studies/board.html", context)
+
+
+def _most_work(study: Study) -> dict[str, int]:
+    """Of one judge, which a board weighs."""
+    protocol, items = study.protocol, [sum(by_method.values()) for by_method in pool_of(study).values()]
+    sizes = batch_sizes(items, protocol.batch_size, protocol.batches_per_judge)
+    return {"most_items": sum(sizes), "most_minutes": minutes_for(protocol, sizes, planned_seconds(study))}
 
 
 def _as_opened(study: Study) -> Study:

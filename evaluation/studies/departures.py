@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from evaluation.judging.tally.places import unfinished_items
 from evaluation.models import Judge, Study
 from evaluation.stats.inputs.facts import JudgeFacts
 from tagstudy.common.words import how_many
@@ -23,11 +24,17 @@ def departures(study: Study, told: Mapping[str, JudgeFacts]) -> list[str]:
         return []
     found = changes_of_size(study)
     if study.state == Study.State.CLOSED:
-        short = study.panels.filter(stopped=False, counted__lt=study.protocol.judges).count()
+        short = _unfinished_at_the_end(study)
         found += [f"The study has ended with {how_many(short, 'item')} neither full nor stopped."] * bool(short)
     if study.events.filter(kind="import", details__votes__has_key="counted").exists():
         found.append("Votes that were collected elsewhere were imported.")
     return found + _exclusions(study, told)
+
+
+def _unfinished_at_the_end(study: Study) -> int:
+    """The fewest since closing: a service may still confirm votes, and a later loss is no fault of the closing."""
+    noted = study.events.filter(details__has_key="unfinished").values_list("details", flat=True)
+    return min([unfinished_items(study.pk), *(details["unfinished"] for details in noted)])
 
 
 def answered_out(study: Study, judge: Judge) -> bool:

@@ -6,7 +6,8 @@ import polars as pl
 from django.db.models import Count, Exists, OuterRef, Q
 
 from evaluation.design import preset
-from evaluation.languages import SHIPPED, is_english, is_shipped
+from evaluation.judging.steering.signals import describing
+from evaluation.languages import is_english, is_shipped, language_name
 from evaluation.models import Item, Judgment, Study
 from evaluation.protocol import Protocol
 from evaluation.stats.inputs.facts import ArmFlow, JudgeFacts, StoppedItem, StudyFacts
@@ -74,18 +75,21 @@ def _unasked(study: Study, asked: dict[str, list[str]]) -> dict[str, list[tuple[
     return {question: clusters for question, clusters in found.items() if clusters}
 
 
-def _flow(study: Study) -> dict[str, ArmFlow]:
-    closed = study.state == Study.State.CLOSED
+def drop_outs(study: Study) -> Q:
+    """The judges who consented and will send no batch, unless they were screened out or left out."""
     imported = Judgment.objects.filter(judge=OuterRef("pk"), assignment=None).exclude(status=Status.PRACTICE)
+    gone = Q() if study.state == Study.State.CLOSED else Q(dropped_out=True)
+    return Q(left_out=False, ineligible=False, batches_sent=0) & gone & ~Q(Exists(imported))
+
+
+def _flow(study: Study) -> dict[str, ArmFlow]:
     kinds = {
         "joined": Q(),
         "randomised": Q(randomised=True),
         "only_open_arm": Q(randomised=False),
         "ineligible": Q(ineligible=True),
         "withdrew": Q(ineligible=False, withdrawn=True),
-        "dropped_out": Q(left_out=False, ineligible=False)
-        & (Q(batches_sent=0) if closed else Q(batches_sent=0, dropped_out=True))
-        & ~Q(Exists(imported)),
+        "dropped_out": drop_outs(study),
         "left_out": Q(left_out=True, ineligible=False, withdrawn=False),
     }
     counts = {f"{name}_count": Count("pk", filter=kind) for name, kind in kinds.items()}
@@ -140,7 +144,7 @@ def _protocol_notes(protocol: Protocol) -> list[str]:
         notes.append("The wording of the questions differed from the paper's.")
     if not is_english(protocol.language):
         made = ", in a model-made translation" if is_shipped(protocol.language) else ""
-        notes.append(f"The judges' pages were in {SHIPPED.get(protocol.language, protocol.language)}{made}.")
+        notes.append(f"The judges' pages were in {language_name(protocol.language)}{made}.")
     if protocol.own_sentences:
         notes.append(f"We worded {how_many(len(protocol.own_sentences), 'sentence')} of the judges' pages ourselves.")
     notes += filter(None, (question.procedure for question in protocol.asked))
@@ -163,6 +167,7 @@ def _history_notes(study: Study) -> list[str]:
     routes = sorted(study.judges.filter(dropped_out=False).values_list("entrance__recruiter", flat=True).distinct())
     if routes and not study.simulated:
         notes.append(f"Judges came by {' and by '.join(ROUTES.get(route, route) for route in routes)}.")
+        notes += [sentence for _, said in describing.send(Study, study=study) for sentence in said or ()]
     notes += changes_of_size(study)
     returned = study.events.filter(kind="bring_back").values_list("details__judge", flat=True)
     if back := study.judges.filter(pseudonym__in=set(returned), left_out=False).count():

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from clustering.core.reading.options import TableOptions
 from clustering.models import Run
+from evaluation import comparisons
 from evaluation.languages import SHIPPED, is_shipped
 from evaluation.models import Study
 from evaluation.protocol import Protocol
@@ -64,7 +65,23 @@ class ProtocolForm(SettingsForm):
             choices=_languages(study.protocol.language),
             help_text="The presets' texts are shown in it too. Check the model-made translations on the Language page.",
         )
+        self.fields["main_comparisons"].help_text = comparisons.help_with(self._example(study.protocol))
         self.order_fields(["name", "judges", "language"])
+        if not any(question.has_labels for question in design.questions):
+            self.drop("agreement", "stop")
+        if not any(question.except_methods for question in design.questions):
+            self.drop("cross_questions")
+
+    def _example(self, protocol: Protocol) -> str:
+        """Comparisons that this study can make."""
+        found = []
+        for question in [each.key for each in protocol.asked if each.has_labels or each.has_scores][:1]:
+            methods, arms = [name for name in self.methods if protocol.asks(question, name)], protocol.arms
+            if len(methods) > 1:
+                found.append(comparisons.Comparison(question, methods[0], methods[1], arms[0] * (len(arms) > 1)))
+            if methods and len(arms) > 1:
+                found.append(comparisons.Comparison(question, arms[1], arms[0], methods[0]))
+        return ", ".join(map(str, found)) or comparisons.EXAMPLE
 
     def clean_methods(self) -> list[str]:
         chosen = self.cleaned_data["methods"]
@@ -145,7 +162,7 @@ class AnalysisForm(SettingsForm):
             help_text="What ranks the clusters for the curves and the threshold.",
         )
         if not labels:
-            del self.fields["agreement"], self.fields["statistic"], self.options["statistic"]
+            self.drop("agreement", "statistic")
 
     def clean_statistic(self) -> str:
         return self.cleaned_data["statistic"] or "second_moment"

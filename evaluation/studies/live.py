@@ -9,6 +9,7 @@ from django.db.models import Count, F, Max, Q, Sum
 from django.utils import timezone
 
 from evaluation.models import Assignment, Study
+from evaluation.studies.facts import drop_outs
 
 RECENT_BATCHES = 200
 PACE_WINDOW = timedelta(minutes=30)
@@ -81,7 +82,7 @@ def _arms(study: Study) -> list[ArmProgress]:
         held=Sum(F("taken") - F("counted"), filter=unlabelled, default=0),
         judges_needed=Max(missing, filter=unlabelled, default=0),
     )
-    joined = study.judges.values_list("arm").annotate(Count("pk"), gone=Count("pk", filter=Q(dropped_out=True)))
+    joined = study.judges.values_list("arm").annotate(Count("pk"), gone=Count("pk", filter=drop_outs(study)))
     people = {arm: {"judges": judges, "dropped_out": gone} for arm, judges, gone in joined}
     leases = study.assignments.filter(state=Assignment.State.LEASED, expires_at__gt=timezone.now())
     active = dict(leases.values_list("judge__arm").annotate(Count("pk")))

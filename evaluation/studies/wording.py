@@ -8,7 +8,7 @@ import tomli_w
 from clustering.core.figures.captions import CAPTIONS
 from evaluation.design.files import LARGEST_FILE
 from evaluation.judging.wording import shipped, wording_of
-from evaluation.languages import checked_sentence, is_english, is_shipped
+from evaluation.languages import checked_sentence, is_english, is_shipped, language_name
 from evaluation.protocol import Protocol
 from evaluation.studies.sentences import all_sentences, sentences_of, texts_of
 from tagstudy.common.errors import InputError
@@ -90,7 +90,7 @@ def wording_notes(protocol: Protocol) -> list[str]:
     found = []
     if is_shipped(protocol.language):
         found.append(
-            f"The judges' pages are in the language “{protocol.language}”. The shipped translations are model-made: "
+            f"The judges' pages are in {language_name(protocol.language)}. The shipped translations are model-made: "
             "have a fluent speaker check them, above all the consent, on the study's Language page."
         )
     if own := [text for text in texts_of(protocol.design) if text not in all_sentences() and not text.isdigit()]:

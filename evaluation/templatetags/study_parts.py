@@ -9,7 +9,6 @@ from django.urls import reverse
 from clustering.core.methods import method_name
 from clustering.models import Run
 from evaluation.models import Panel, Study
-from evaluation.protocol import Protocol
 from evaluation.services.service import is_loopback
 
 register = template.Library()
@@ -94,11 +93,6 @@ def duration(seconds: float | None) -> str:
 @register.filter
 def three_digits(value: float | None) -> str:
     return "" if value is None else f"{value:.3g}"
-
-
-@register.filter
-def gives_labels(protocol: Protocol) -> bool:
-    return any(question.has_labels for question in protocol.asked)
 
 
 @register.filter

@@ -40,8 +40,14 @@ class SettingsForm(forms.Form):
             self.fields.setdefault(name, _field(option))
             self.initial.setdefault(name, _shown(option, getattr(settings, name) if settings else option.default))
 
+    def drop(self, *names: str) -> None:
+        """Take away the fields of settings that have no effect here. The settings keep their values."""
+        for name in names:
+            del self.fields[name], self.options[name]
+
     def groups(self) -> list[dict[str, Any]]:
-        grouped = {title: [self[name] for name in names] for title, names in {"": (), **self.folded}.items()}
+        headings = {"": (), **self.folded}.items()
+        grouped = {title: [self[name] for name in names if name in self.fields] for title, names in headings}
         listed = {name for names in self.folded.values() for name in names}
         for field in self.visible_fields():
             if field.name not in listed:
@@ -50,6 +56,7 @@ class SettingsForm(forms.Form):
         return [
             {"title": title, "fields": fields, "open": any(field.errors for field in fields)}
             for title, fields in grouped.items()
+            if fields
         ]
 
     def values(self) -> dict[str, Any]:
@@ -90,6 +97,8 @@ def _field(option: Option) -> forms.Field:
 
 
 def _shown(option: Option, value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     if value is None or not option.many:
         return value
     if option.choices:

@@ -76,7 +76,8 @@ class Intrusion(Question):
         return (
             f"For {self.key}, a judge saw a cluster's top {self.words} words shuffled with one of up to "
             f"{self.intruders} intruders (seed {self.seed}), before any other item on that cluster. Each intruder was "
-            f"high in another cluster of the method, shown for none, and not among this one's top {OWN_WORDS} words."
+            "high in another cluster of the method, shown for none, and not among the words listed for this one "
+            f"(at most its top {OWN_WORDS})."
         )
 
     def view(self, material: Material, judge: str, tags_shown: int) -> View:

@@ -27,7 +27,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Forecast:
-    items: int  # each arm's counted by itself
+    items: int  # that take a label, each arm's counted by itself
     before: Tally
     after: Tally
     labels_lost: int
@@ -51,13 +51,15 @@ def forecast(study: Study, decision: Decision, *, judges: int = 0, judge: str = 
         decisions[decision]()
         new, after = _tally(study)
         transaction.set_rollback(True)
-    items = study.panels.count()
+    items = study.panels.filter(question__in=study.protocol.labelled).count()
     lost, gained = len(old.keys() - new.keys()), len(new.keys() - old.keys())
     reversed_ = sum(old[pk] != new[pk] for pk in old.keys() & new.keys())
     changes = {"be removed": lost, "be given": gained, "be reversed": reversed_}
     said = [f"{how_many(count, 'label')} will {what}." for what, count in changes.items() if count]
     said = said or ["No label will change."]
     said.append(f"{after.labelled:,} of {how_many(items, 'item')} will then have a label.")
+    if not items:
+        said = [f"{how_many(after.votes, 'judgment')} will then count, and {after.votes_missing:,} will be missing."]
     return Forecast(items, before, after, lost, gained, reversed_, " ".join(said))
 
 
@@ -69,7 +71,8 @@ def _named(study: Study, pseudonym: str) -> Judge:
 
 
 def _tally(study: Study) -> tuple[dict[int, bool | None], Tally]:
-    labels = dict(study.panels.filter(relevant__isnull=False).values_list("pk", "relevant"))
+    labelled = study.panels.filter(question__in=study.protocol.labelled, relevant__isnull=False)
+    labels = dict(labelled.values_list("pk", "relevant"))
     sums = study.panels.aggregate(
         votes=Sum("counted", default=0),
         votes_missing=Sum(F("size") - F("counted"), filter=Q(stopped=False), default=0),

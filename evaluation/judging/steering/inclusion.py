@@ -58,6 +58,8 @@ def confirm_judge(judge: Judge) -> None:
         if not judge.confirmed:
             change(judge, confirmed=True)
             _recount(judge, PROVISIONAL, UNCONFIRMED)
+            if judge.dropped_out and judge.judgments.filter(status=COUNTED).exists():  # a time-out that was approved
+                change(judge, dropped_out=False)
 
 
 def release_judge(judge: Judge) -> None:

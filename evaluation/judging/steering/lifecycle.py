@@ -14,6 +14,7 @@ from evaluation.judging.history import record
 from evaluation.judging.locking import changing_study
 from evaluation.judging.steering.drafts import changing_draft, delete_in_pieces, one_piece, write_in_pieces
 from evaluation.judging.tally.leases import end_lease
+from evaluation.judging.tally.places import unfinished_items
 from evaluation.judging.tally.reallotting import predicted_stops, reallot, restore_stops
 from evaluation.judging.tally.stopping import forget_fit, relabel
 from evaluation.judging.tally.votes import SPARE
@@ -77,7 +78,7 @@ def close(study: Study, user: Any = None) -> None:
             end_lease(assignment, Assignment.State.RETURNED)
         change(study, state=State.CLOSED, closed_at=timezone.now())
         relabel(study, relevant__isnull=True, counted__gte=(study.protocol.judges + 1) // 2)
-        record(study, "close", user)
+        record(study, "close", user, unfinished=unfinished_items(study.pk))
 
 
 def add_judges(study: Study, judges: int, user: Any = None) -> None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from evaluation.judging.history import record
 from evaluation.judging.locking import changing_judge
 from evaluation.judging.steering.inclusion import delete_answers
+from evaluation.judging.tally.places import unfinished_items
 from evaluation.models import Judge, Study
 from evaluation.models.people import id_fingerprint
 from tagstudy.common.errors import InputError
@@ -54,9 +55,11 @@ def withdraw(study: Study, code: str, user: Any = None) -> Judge:
         if not may_withdraw(judge):
             raise TooLate(last_day_of(judge))
         judge.refresh_from_db(fields=["finished_at"])
+        closed = judge.study.state == Study.State.CLOSED
+        before: dict[str, Any] = {"unfinished": unfinished_items(study.pk)} if closed else {}
         delete_answers(judge)
         change(judge, withdrawn=True, finished_at=judge.finished_at or timezone.now())
-        record(study, "withdraw", user, judge=judge.pseudonym)
+        record(study, "withdraw", user, judge=judge.pseudonym, **before)
         scrub_after_commit()
     return judge
 

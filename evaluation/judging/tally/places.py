@@ -19,6 +19,11 @@ def load_panels(arm: str, item_ids: Collection[int]) -> dict[int, Panel]:
     }
 
 
+def unfinished_items(study_id: int) -> int:
+    """How many are neither full nor stopped, counting each arm's by itself."""
+    return Panel.objects.filter(study=study_id, stopped=False, counted__lt=F("size")).count()
+
+
 def spoilt_items(judge: Judge, question: str) -> set[int]:
     """The items of a question that must come first, whose clusters the judge has seen in other items."""
     if not judge.study.protocol.question(question).comes_first:

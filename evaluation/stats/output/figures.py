@@ -74,7 +74,7 @@ class Page:
         return {"color": colour, "marker": MARKERS[place], "ms": 4.5, "mfc": "white" if place else colour, "ls": ""}
 
     def key(self, entries: dict[str, dict[str, Any]]) -> Figure:
-        handles = [Line2D([], [], label=style.plain_text(label, 24), **look) for label, look in entries.items()]
+        handles = [Line2D([], [], label=style.plain_text(label, 28), **look) for label, look in entries.items()]
         columns = 4 if len(self.plots) > 1 else 3
         self.figure.legend(
             handles=handles,
@@ -93,7 +93,7 @@ class Page:
         return {f"{arm.capitalize()} arm": look(None, arm) for arm in self.arms if len(self.arms) > 1}
 
     def dot_key(self, more: dict[str, dict[str, Any]] | None = None) -> Figure:
-        interval = {"95%, new clusters": {"color": style.INK, "linewidth": 1.1}}
+        interval = {"95%, new clusters and judges": {"color": style.INK, "linewidth": 1.1}}
         return self.key(self.arm_key(self.dot) | interval | (more or {}))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from evaluation.stats.analysis import Analysis
@@ -58,10 +59,16 @@ class _Question:
             yield from _bounds(self.rows("shares"))
             return
         arm, where = self.first_arm(known)
-        yield _shares(known.filter(arm=arm), where)
+        yield _shares(known.filter(arm=arm), where, levelled=self.has_unequal_panels(arm))
         yield from self.methods(SHARE, arm)
         yield from _ranking(self.rows("average_precision", arm=arm), reasons.statistic_name(self.analysis))
         yield from self.arms(SHARE)
+
+    def has_unequal_panels(self, arm: str) -> bool:
+        """Methods are compared within an arm, so another arm's smaller panels must not change its sentences."""
+        analysis = self.analysis
+        own = [rows for group, rows in analysis.covered.items() if (group.question, group.arm) == (self.key, arm)]
+        return len(np.unique(analysis.panels[np.concatenate(own)])) > 1
 
     def of_scores(self) -> Iterator[str]:
         scale, known = self.analysis.scale(self.key), self.rows("mean_scores").drop_nulls("mean")
@@ -164,8 +171,8 @@ def _bounds(shares: pl.DataFrame) -> Iterator[str]:
         )
 
 
-def _shares(shares: pl.DataFrame, where: str) -> str:
-    key = "common_share" if "common_share" in shares.columns else "share"
+def _shares(shares: pl.DataFrame, where: str, *, levelled: bool) -> str:
+    key = "common_share" if levelled and "common_share" in shares.columns else "share"
     rows = shares.sort(key, descending=True, maintain_order=True).to_dicts()
     judges = f"Panels of {rows[0]['common_panel']}" if key == "common_share" else "Judges"
     return (

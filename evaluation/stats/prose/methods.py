@@ -116,7 +116,7 @@ def _stopping(analysis: Analysis) -> list[str]:
     if facts:
         done = (analysis.screened.judges_per_item >= facts.panel) | analysis.stopped
         if short := sum(analysis.expected.values()) - done.sum():
-            state = "The study closed with" if facts.closed else "The study was not yet closed, and had"
+            state = "In the end the study had" if facts.closed else "The study was not yet closed, and had"
             sentences.append(
                 f"{state} {how_many(short, 'item')} short of the planned {how_many(facts.panel, 'judge')}."
             )

@@ -40,7 +40,9 @@ def gap(row: Row, interval: str, p: str, scale: Scale) -> str:
         return text.replace("-", "−") if float(text) else text[1:]
 
     ends = f"{signed(f'{interval}_low')} to {signed(f'{interval}_high')}"
-    return f"{signed('difference')}{'' if is_score else ' points'} ({ends}; {p_value(row[p])})"
+    size = signed("difference")
+    unit = "" if is_score else " point" if size[1:] == "1" else " points"
+    return f"{size}{unit} ({ends}; {p_value(row[p])})"
 
 
 def falling(parts: list[str]) -> str:

@@ -28,7 +28,7 @@ class Asked:
     @classmethod
     def of(cls, request: HttpRequest, study: Study) -> "Asked":
         now = snapshot(study)
-        labels = any(question.has_labels for question in study.protocol.asked)
+        labels = bool(study.protocol.labelled)
         form = AnalysisForm(request.GET, statistics=now.statistics, labels=labels)
         return cls(request, study, form, now.evaluate(form.settings if form.is_valid() else None))
 

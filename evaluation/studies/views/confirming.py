@@ -31,11 +31,7 @@ DECISIONS = {
         "Undo the raise",
         "Each item keeps its earliest votes. Later ones are kept as spare, and are still owed their pay.",
     ),
-    "close": Wording(
-        "Close the study?",
-        "Close for good",
-        "This cannot be undone. Items with under half their judges stay without a label. To stop for now, pause.",
-    ),
+    "close": Wording("Close the study?", "Close for good", "This cannot be undone. To stop for now, pause."),
     "leave-out": Wording(
         "Leave this judge out?",
         "Leave out of the analysis",
@@ -77,11 +73,12 @@ def confirm(request: HttpRequest, pk: int, action: Any) -> HttpResponse:
         return redirect(back)
     # With the number that was on the page, a second click or a stale tab undoes no earlier raise.
     fields = [("judges", study.protocol.judges if action == "undo-raise" else asked["judges"])]
+    rows = {name: title for name, title in ROWS.items() if ahead.items or name not in ("labelled", "relevant")}
     context = {
         "action": action,
         "decision": DECISIONS[action],
         "forecast": ahead,
-        "rows": [(title, getattr(ahead.before, name), getattr(ahead.after, name)) for name, title in ROWS.items()],
+        "rows": [(title, getattr(ahead.before, name), getattr(ahead.after, name)) for name, title in rows.items()],
         "fields": fields * (action in ("add-judges", "undo-raise")),
     }
     return study_page(request, study, "confirm", "overview", asked=asked, address=address, back=back, **context)

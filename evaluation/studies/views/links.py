@@ -65,4 +65,5 @@ def personal_file(request: HttpRequest, pk: int) -> HttpResponse:
     rows = [{"name": each.label, "link": absolute_url(each.path, request)} for each in entrances]
     audit.record(request.user, "export", study, file="personal-links.csv")
     table = Table.of([Column("name", "Name"), Column("link", "Link")], rows)
-    return attachment(table.to_csv(), f"study-{pk}-personal-links.csv", "text/csv; charset=utf-8")
+    marked = "\N{BYTE ORDER MARK}" + table.to_csv()  # without it, Excel and Word garble a name such as Zoé
+    return attachment(marked, f"study-{pk}-personal-links.csv", "text/csv; charset=utf-8")

@@ -13,6 +13,7 @@ from clustering.views.refusals import report
 from evaluation.judging.steering import lifecycle
 from evaluation.judging.steering.privacy import purge_external_ids
 from evaluation.models import Item, Panel, Study
+from evaluation.stats.tables.catalogue import FIGURES
 from evaluation.studies import drafting
 from evaluation.studies.live import progress
 from evaluation.studies.origin import origin_of
@@ -72,7 +73,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "overview",
         progress=progress(study),
         link=link and absolute_url(link.path, request),
-        has_curves=study.panels.filter(relevant__isnull=False, item__cluster__second_moment__isnull=False).exists(),
+        figure=(figure := _main_figure(study)),
+        caption=FIGURES.get(figure),
         last_raise=next(reversed(lifecycle.standing_raises(study)), None),
         events=study.events.defer("stops").order_by("-pk")[:EVENTS_SHOWN],
     )
@@ -96,6 +98,15 @@ def clone(request: HttpRequest, pk: int) -> HttpResponse:
     report(request, lambda: studies.append(drafting.clone_study(studies[0], owner=request.user, once=click)), success)
     draw_ahead(studies[-1])
     return redirect(studies[-1])
+
+
+def _main_figure(study: Study) -> str:
+    """The figure that best sums up the votes so far, if any can."""
+    labelled = study.panels.filter(question__in=study.protocol.labelled, relevant__isnull=False)
+    if labelled.exists():
+        return "curves" if labelled.filter(item__cluster__second_moment__isnull=False).exists() else "shares"
+    scored = [question.key for question in study.protocol.asked if question.has_scores and not question.has_labels]
+    return "mean_scores" if study.panels.filter(question__in=scored, counted__gt=0).exists() else ""
 
 
 def _draft_figures(study: Study) -> dict[str, Any]:

@@ -65,7 +65,7 @@ def planner(request: HttpRequest, pk: int) -> HttpResponse:
                 return _applied(request, study, form)
             proposal = planning.best_design(study, form.settings, form.chosen_pilot())
             context = {"proposal": proposal, "power": shown_table(proposal.table)}
-    if any(question.has_labels for question in study.protocol.asked):
+    if study.protocol.labelled:
         context |= _panels(study, None if asked else request.GET or None)
     return study_page(request, study, "planner", "planner", resources=form, **context)
 

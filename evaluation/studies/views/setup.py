@@ -24,7 +24,6 @@ from evaluation.studies.views.frame import click_key, study_page
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.common.errors import InputError
-from tagstudy.common.options import options_of
 from tagstudy.web.downloads import attachment
 from tagstudy.web.queries import whole_number
 
@@ -83,7 +82,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
             return _saved(request, study, "The settings are saved.", "studies:detail")
         study.refresh_from_db()
     protocol = study.protocol
-    values = [(option.title, getattr(protocol, option.name)) for option in options_of(type(protocol))]
+    values = [(option.title, getattr(protocol, option.name)) for option in form.options.values()]
     shown = [(title, ", ".join(value) or "all" if isinstance(value, tuple) else value) for title, value in values]
     return study_page(request, study, "settings", "settings", form=form, values=shown)
 

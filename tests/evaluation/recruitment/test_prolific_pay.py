@@ -8,6 +8,8 @@ from evaluation.judging.work.batches import take_batch
 from evaluation.recruitment import ledger, payments, postings
 from evaluation.recruitment.models import Payment
 from evaluation.services.fakes.web import as_json
+from evaluation.studies.live import progress
+from evaluation.studies.results import evaluate_study
 from tagstudy.common.errors import InputError
 from tests.support.judging import send, statuses
 from tests.support.recruiting import REASON
@@ -41,6 +43,10 @@ def test_someone_who_timed_out_is_paid_once_though_approved_on_the_site_too(desk
     assert payments.reject(desk.posting, desk.ids(), REASON) == payments.mark_paid(desk.posting, desk.ids()) == 0
     payments.approve(desk.posting, desk.ids()), desk.round()
     assert (desk.states(), statuses(judge)) == ({"paid": 1}, {"counted": 2})
+    assert progress(desk.study).dropped_out == 0
+    methods = evaluate_study(desk.study).methods_paragraph
+    assert "came by Prolific. A posting on Prolific offered £1.07 for 2 batches, estimated at 3 minutes" in methods
+    assert "to people in US with an approval rate of at least 95%." in methods
     approve_on_the_site(desk), desk.round()
     assert [(line.kind, line.amount) for line in desk.fake.books] == [("reward", 107)]
     desk.check_books()

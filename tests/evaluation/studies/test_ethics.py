@@ -10,7 +10,7 @@ from django.utils.html import escape
 
 import tagstudy
 from evaluation.judging.steering import lifecycle
-from evaluation.judging.steering.inclusion import bring_back, leave_out
+from evaluation.judging.steering.inclusion import bring_back, confirm_judge, leave_out
 from evaluation.judging.steering.privacy import erase_judge
 from evaluation.judging.steering.withdrawal import withdraw
 from evaluation.judging.work.batches import finish, take_batch
@@ -20,6 +20,7 @@ from evaluation.stats.reproducing import reproduce
 from evaluation.studies import drafting
 from evaluation.studies.board import board_html
 from evaluation.studies.export import export_study
+from evaluation.studies.live import progress
 from evaluation.studies.results import evaluate_study
 from evaluation.studies.setups import read_setup, setup_json, study_from_setup
 from tests.support.api import Api
@@ -55,7 +56,7 @@ def test_the_export_holds_answers_by_pseudonym_the_plan_and_the_flow_and_evaluat
     assert rows[young.pseudonym] == ["judged", "young", "'=Català", "no"] and gone.pseudonym not in rows
     assert rows[minor.pseudonym] == ["not eligible", "minor", "", ""]
     flow = {"joined": 6, "ineligible": 1, "dropped_out": 0, "withdrew": 1, "left_out": 1, "analysed": 3}
-    assert page.table("flow").frame.to_dicts() == [{"arm": "text"} | flow]
+    assert page.table("flow").frame.to_dicts() == [{"arm": "text"} | flow] and progress(study).dropped_out == 0
     split = page.table("by_answer").frame.filter(about="age", method="motion")
     assert split.select("answer", "judges", "mean", "difference").rows() == [
         ("young", 2, 0.5, None),
@@ -80,7 +81,7 @@ def test_early_stopping_withholds_the_split():
 def test_the_plan_stays_as_it_was_and_each_departure_is_listed():
     study = surveyed_study(judges=2, main_comparisons=["geo: motion vs cooccurrence"])
     plan = study.analysis_plan
-    assert all(part in plan for part in ("geo: motion vs cooccurrence", "“ai” is left out", "with 2 judges"))
+    assert all(part in plan for part in ("geo: motion vs cooccurrence", "AI tool?” is left out", "with 2 judges"))
     cheat, first, second = take_part(study, "old", ai="yes"), take_part(study, "old"), take_part(study, "old")
     assert departures(study) == ["None."]
     assert (
@@ -98,6 +99,16 @@ def test_the_plan_stays_as_it_was_and_each_departure_is_listed():
     ]
     study.refresh_from_db()
     assert study.analysis_plan == plan and "by no rule of the plan" in evaluate_study(study).report_html()
+
+
+def test_a_withdrawal_after_closing_is_no_departure_though_a_vote_was_confirmed_late():
+    study = make_study(judges=2)
+    first, late = judge_everything(study), judge_everything(study, external_id="W1", provisional=True)
+    lifecycle.close(study)
+    assert departures(study) == ["The study has ended with 4 items neither full nor stopped."]
+    confirm_judge(late), withdraw(study, first.code)
+    assert departures(study) == ["None."]
+    assert "In the end the study had 4 items short" in evaluate_study(study).methods_paragraph
 
 
 def test_a_planned_rule_for_checks_is_a_departure_until_it_is_followed():
@@ -118,6 +129,7 @@ def test_the_boards_document_has_every_page_and_item_of_each_arm_and_stores_noth
     assert "<img" not in text and visual.count('src="data:image/png') == 5 and "All in Paris." in text
     assert leaving.count("The &lt;b&gt;aim") == 6 and "Did you use an AI tool?" in leaving
     assert all(html.count(f">tag{number}<") >= 2 for number in range(5))
+    assert "at most 5 items, which should take about 4 minutes" in html  # 2 of reading, and 11 things at 8 seconds
     ids = re.findall(' id="([^"]+)"', html)
     assert len(ids) == len(set(ids)) and not re.search('<script|<form|href="|src="(?!data:)', html)
     assert not study.judges.exists() and type(study).objects.get().state == "draft"

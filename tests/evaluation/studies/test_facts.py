@@ -2,11 +2,12 @@ import pytest
 
 from evaluation.judging.steering.inclusion import leave_out
 from evaluation.judging.steering.lifecycle import close
+from evaluation.judging.work.batches import take_batch
 from evaluation.stats.inputs.facts import ArmFlow
 from evaluation.studies.drafting import launch, problems
 from evaluation.studies.results import evaluate_study, snapshot
 from tagstudy.common.errors import InputError
-from tests.support.judging import judge_everything, make_study, new_judge
+from tests.support.judging import judge_everything, make_study, new_judge, send
 from tests.support.studies import text_draft
 
 pytestmark = pytest.mark.django_db
@@ -31,3 +32,15 @@ def test_a_main_comparison_that_cannot_be_made_holds_up_the_launch():
     assert "Name two of the arms (text)" in problems(study)[0]
     with pytest.raises(InputError, match="main comparison"):
         launch(study)
+
+
+def test_the_findings_on_one_arm_keep_its_own_panels_when_the_other_arm_loses_a_judge():
+    study = make_study(judges=2, agreement=50, arms=["text", "visual"])
+    judges = [new_judge(study) for _ in range(4)]
+    for arm in study.protocol.arms:
+        for judge, choice in zip([each for each in judges if each.arm == arm], ("specific", "none"), strict=True):
+            send(take_batch(judge), choice)
+    close(study), leave_out(next(judge for judge in judges if judge.arm == "visual"))
+    result = evaluate_study(study)
+    assert set(result.shares.filter(arm="text").select("share", "common_share").rows()) == {(1, 0.5)}
+    assert "Judges in the text arm found relevant 100%" in str(result.findings)

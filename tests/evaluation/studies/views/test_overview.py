@@ -84,7 +84,7 @@ def test_links_are_made_and_turned_off(researcher_client, researcher):
     page = researcher_client.get(url).text
     assert "0 batches sent" in page and f">http://testserver{bo.path}<" in page and shared.path not in page
     listed = researcher_client.get(reverse("studies:personal_links", args=[study.pk])).text
-    assert f"'=Bo,http://testserver{bo.path}" in listed
+    assert f"'=Bo,http://testserver{bo.path}" in listed and listed.startswith("\N{BYTE ORDER MARK}name,link")
     researcher_client.post(url, {"open": "link"})
     assert shared.path in researcher_client.get(study.get_absolute_url()).text
 

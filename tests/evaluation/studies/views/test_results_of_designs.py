@@ -7,10 +7,12 @@ import tagstudy
 from evaluation.judging.steering.inclusion import leave_out
 from evaluation.studies.drafting import create_study, launch
 from evaluation.studies.export import export_study
+from evaluation.studies.forms import ProtocolForm
 from evaluation.studies.results import evaluate_study
 from evaluation.studies.simulation import simulate_judges
 from tagstudy.common.errors import InputError
 from tests.support.api import Api
+from tests.support.judging import make_draft
 from tests.support.scoring import EVERY_KIND, TOPICS
 from tests.support.studies import designed_study, small_protocol, stored_run
 
@@ -52,6 +54,25 @@ def test_a_study_without_labels_shows_nothing_about_them(researcher, researcher_
         assert not any(word in text for word in ("relevant", "Threshold", 'name="agreement"', "pictures"))
         assert "Back to the study's own rules" in text
     assert not any("unfinished" in notice for notice in evaluate_study(study).notices)
+    live, settings, closing = (
+        researcher_client.get(reverse(f"studies:{name}", args=[study.pk, *args])).text
+        for name, *args in (["detail"], ["settings"], ["confirm", "close"])
+    )
+    assert "figures/mean_scores.svg" in live and "curves" not in live
+    assert "Judges per item" in settings and "Agreement" not in settings and "Early stopping" not in settings
+    assert "24 judgments will then count, and 0 will be missing." in closing and "a label" not in closing
+
+
+def test_the_settings_form_offers_what_the_design_can_use_and_an_example_that_it_can_make(db):
+    def form_of(**settings):
+        return ProtocolForm(study=make_draft(**settings))
+
+    rated, paper = form_of(design="topics", questions=["rating"]), form_of(arms=["text", "visual"])
+    assert paper.fields.keys() - rated.fields.keys() == {"agreement", "stop", "cross_questions"}
+    assert "Labels and early stopping" not in rated.render() and 'value="30"' in str(rated["lease_minutes"])
+    assert "“rating: motion vs cooccurrence”" in rated["main_comparisons"].help_text
+    example = "“geo: motion vs cooccurrence in text, geo: visual vs text in motion”"
+    assert example in paper["main_comparisons"].help_text
 
 
 def test_a_runs_cluster_is_not_called_irrelevant_by_a_question_without_labels(researcher, rf):
