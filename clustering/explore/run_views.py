@@ -86,6 +86,8 @@ def overview(visit: Visit) -> HttpResponse:
     for cluster in page:
         cluster["picture"] = visit.url("picture", "cluster", method=method, cluster=cluster["cluster"], small=1)
         cluster["statistic"] = cluster[statistic]
+    if clusters["lat"].count():
+        context["places"] = page_figure(visit, "places", "Each cluster's place", "", method=method)
     return visit.render(
         "overview",
         name=METHOD_NAMES[method],

@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from clustering.core.counting.spots import Spots
-from clustering.core.figures import checks, judged, members, tags, trend
+from clustering.core.figures import checks, judged, members, places, tags, trend
 from clustering.core.figures.drawing import Drawing
 from clustering.core.figures.labels import fitted_apart
 from clustering.core.figures.listing import listing
-from clustering.core.figures.subject import Subject
+from clustering.core.figures.subject import Subject, frame_of
 from clustering.core.figures.surroundings import Surroundings
 from clustering.core.figures.view import View
 from clustering.core.folder.finished import FinishedRun
@@ -61,6 +61,13 @@ def _surroundings(ground: Spots | None, layer: Layer | None) -> Surroundings:
     return Surroundings(ground, layer)
 
 
+def _places(run: FinishedRun, of: Subject) -> Drawing:
+    def is_local(cluster: int) -> bool:
+        return run.describer.place(of.method, cluster).is_local
+
+    return places.all_places(listing(run, of.method), frame_of(run.counts), is_local, of)
+
+
 def _not_relevant(run: FinishedRun, of: Subject) -> Drawing:
     missed = judged.not_relevant(listing(run, of.method), of.relevant)
     return judged.sheet(missed, [_cluster(run, _placed(run, of, number)) for number in missed["cluster"]])
@@ -78,6 +85,7 @@ FIGURES: dict[str, Maker] = {
     "tag-series": lambda run, of: tags.tag_series(run.counts, _tags(run, of), run.settings.scaling),
     "tag-weekday": lambda run, of: tags.tag_profile(run.counts, _tags(run, of), run.settings.scaling, "weekday"),
     "tag-hour": lambda run, of: tags.tag_profile(run.counts, _tags(run, of), run.settings.scaling, "hour"),
+    "places": _places,
     "coverage": lambda run, of: tags.coverage(run.counts, of),
     "users-per-period": lambda run, of: tags.users_per_period(run.counts),
     "top-clusters": lambda run, of: judged.top_clusters(listing(run, of.method), of.method, of.relevant),

@@ -53,6 +53,12 @@ class TagFigure(Figure):
             paper = {"facecolor": "white", "edgecolor": RED, "linewidth": 0.5, "pad": 2}
             self.text(0.015, 0.02, fonts.advice(missing), size=SMALL_FONT_SIZE, color=RED, bbox=paper, zorder=9)
 
+    def savefig(self, *args: Any, **options: Any) -> None:
+        # These settings exist only globally, hence the lock. Publishers refuse matplotlib's default Type 3 fonts.
+        fit_for_print: Any = {"svg.hashsalt": "tagstudy", "pdf.fonttype": 42, "ps.fonttype": 42, "savefig.bbox": None}
+        with _saving, matplotlib.rc_context(fit_for_print):
+            super().savefig(*args, **{"dpi": PRINT_DPI, **options})
+
     def _repr_png_(self) -> bytes:
         return to_bytes(self, "png", dpi=150)
 
@@ -104,7 +110,5 @@ def to_bytes(figure: Figure, format: str = "png", *, dpi: int = PRINT_DPI) -> by
     if format not in MEDIA_TYPES:
         raise InputError(f"Figures can't be saved as {format!r}. Choose from {', '.join(MEDIA_TYPES)}.")
     file = io.BytesIO()
-    # These settings exist only globally, hence the lock. Publishers refuse matplotlib's default Type 3 fonts.
-    with _saving, matplotlib.rc_context({"svg.hashsalt": "tagstudy", "pdf.fonttype": 42, "savefig.bbox": None}):
-        figure.savefig(file, format=format, dpi=dpi, metadata=_NO_METADATA[format])
+    figure.savefig(file, format=format, dpi=dpi, metadata=_NO_METADATA[format])
     return file.getvalue()

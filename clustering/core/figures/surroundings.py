@@ -1,6 +1,6 @@
 """What lets a reader place a map: towns, a scale bar, the researcher's layer and, in a city, the records themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,8 +34,10 @@ class Surroundings:
     ground: Spots | None = None
     layer: Layer | None = None
 
-    def draw(self, page: Axes, base_map: BaseMap, *, names: bool = True, on_top: bool = False) -> None:
-        """With `on_top`, the marks don't cover the names."""
+    def draw(
+        self, page: Axes, base_map: BaseMap, *, names: bool = True, on_top: bool = False, taken: Sequence[Box] = ()
+    ) -> None:
+        """With `on_top`, the marks don't cover the names. No name is written in a box that is `taken`."""
         edge = Polygon(base_map.corners).get_path(), page.transData
         if self.ground:
             _draw_ground(page, base_map, self.ground)
@@ -45,7 +47,7 @@ class Surroundings:
                 page.add_artist(patch).set_clip_path(*edge)
         if names:
             fixed = set(page.get_children())
-            _draw_names(page, base_map, self._names(base_map.view), [_draw_scale_bar(page, base_map)])
+            _draw_names(page, base_map, self._names(base_map.view), [_draw_scale_bar(page, base_map), *taken])
             for artist in (artist for artist in page.get_children() if artist not in fixed):
                 artist.set(zorder=2.5 if on_top else 0.5, gid=LIVE if on_top else None)
 

@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 import pytest
 from matplotlib.collections import PolyCollection
+from scipy.spatial.distance import pdist
 
 from clustering.core.figures import cluster_picture
 from clustering.core.figures.catalogue import FIGURES, drawing
+from clustering.core.figures.places import MARK, MOST_MARKS, spread_out
 from clustering.core.figures.style import to_bytes
 from tagstudy.common.errors import InputError
 from tests.support.figures import cluster_with, pixels, run_of, themed_records, themed_run
@@ -53,6 +55,23 @@ def test_vector_files_are_well_formed_and_repeatable():
     assert drawn.file("svg") == drawn.file("svg")
     pdf = drawn.file("pdf")
     assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and b"CreationDate" not in pdf
+    drawn.figure().savefig(own := io.BytesIO(), format="pdf")
+    assert b"/FontFile2" in own.getvalue() and b"/Type3" not in own.getvalue()
+
+
+def test_one_map_marks_each_cluster_in_view_and_counts_the_others():
+    run, west = themed_run(), (30, 45, -130, -115)
+    fog = cluster_with(run, "geo", "fog")
+    assert table("places")["shown"].to_list() == [1] * 4
+    assert table("places", view=west).filter(shown=1)["cluster"].to_list() == [fog]
+    texts = [text.get_text() for text in drawing(run, "places", view=west).figure().axes[0].texts]
+    assert texts.count(str(fog)) == 2 and any("fog" in text for text in texts)
+    assert texts[-1].endswith("Not shown: 3 clusters outside this view.")
+
+
+def test_marks_in_one_place_move_apart_and_a_lone_one_stays():
+    spots = spread_out(np.array([[1.0, 1.0]] * (MOST_MARKS - 1) + [[3.0, 3.0]]))
+    assert pdist(spots).min() > MARK and spots[[0, -1]].tolist() == [[1, 1], [3, 3]]
 
 
 @pytest.mark.parametrize("name", ["tag-series", "top-clusters"])
