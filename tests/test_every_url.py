@@ -51,7 +51,7 @@ LEAST_ROLE = {
 # Whoever has the secret in the address gets in, and without it no role does.
 BY_SECRET = """accounts:welcome judging:enter judging:work !judging:send !judging:save judging:picture judging:practice
     judging:practice_picture judging:example_picture !judging:comment !judging:save_practice
-    !judging:survey judging:withdraw"""
+    !judging:survey judging:withdraw judging:without_scripts"""
 OWNER_ALONE = "!accounts:revoke_token"
 NO_ONE = "api:api-root"
 

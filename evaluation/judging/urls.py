@@ -7,6 +7,7 @@ urlpatterns = [
     path("w/<token>/", work.work, name="work"),
     path("w/<token>/<int:number>/", batch.send, name="send"),
     path("w/<token>/<int:number>/save/", batch.save, name="save"),
+    path("w/<token>/<int:number>/without-scripts/", batch.without_scripts, name="without_scripts"),
     path("w/<token>/<int:number>/<int:position>/", pictures.in_batch, name="picture"),
     path("w/<token>/practice/", teaching.practice, name="practice"),
     path("w/<token>/practice/save/", teaching.save, name="save_practice"),

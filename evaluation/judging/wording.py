@@ -13,6 +13,7 @@ from django.http import HttpRequest
 from django.utils import formats, translation
 
 from evaluation.languages import BLANK, is_english, is_shipped
+from evaluation.models import Study
 from evaluation.protocol import Protocol
 
 CONTEXT = "judge"  # Keeps Django's own catalogues away from a researcher's texts.
@@ -44,6 +45,12 @@ ENGLISH = Wording()
 
 def wording_of(protocol: Protocol) -> Wording:
     return Wording(protocol.language, protocol.own_sentences)
+
+
+def wording_for(study: Study) -> Wording:
+    """A launched study keeps its translations, whatever a later release ships."""
+    frozen = study.frozen_wording if study.state != Study.State.DRAFT else None
+    return Wording(study.protocol.language, frozen or study.protocol.own_sentences)
 
 
 def wording_of_browser(request: HttpRequest) -> Wording:

@@ -36,6 +36,7 @@ class Study(Owned):
     source = models.JSONField(default=dict, blank=True, help_text="Where the clusters came from, for reports.")
     launched_at = models.DateTimeField(null=True, blank=True)
     analysis_plan = models.TextField(blank=True, help_text="As launching froze it.")
+    frozen_wording = models.JSONField(default=dict, blank=True, help_text="The translations as launching froze them.")
     closed_at = models.DateTimeField(null=True, blank=True)
     revision = models.PositiveBigIntegerField(default=0, help_text="Rises with every transition: a key for caches.")
     busy_until = models.DateTimeField(null=True, blank=True, help_text="The lease of whoever is changing the draft.")

@@ -6,7 +6,7 @@
 | link with an id        | the id      | is asked about, once   | is ignored                       |
 | "Take part"            | the account | is the person          | is ignored                       |
 | shared link, signed in | the account | is the person          | is ignored                       |
-| shared link            | the cookie  |                        | resumes an anonymous judge alone |
+| shared link            | the cookie  |                        | is asked about, if anonymous     |
 
 A judge gets their link, id or account when they consent, and never gains another.
 """

@@ -9,7 +9,7 @@ from evaluation.judging.locking import changing_study
 from evaluation.judging.tally.bulk import shift_places
 from evaluation.judging.tally.places import idle_leases, load_panels, spoilt_items
 from evaluation.models import Assignment, Judge, Study
-from tagstudy.database import change
+from tagstudy.database import change, writing
 
 # Until someone has sent a batch, nothing shows that they ever will. If they go this long without a first answer, or
 # without a further one, their places go to a judge who would otherwise have no work.
@@ -27,6 +27,12 @@ def idle_time(judge: Judge, allowed: timedelta = TIME_TO_BEGIN) -> datetime | No
 def note_activity(assignment: Assignment) -> None:
     """The judge has answered, so they are not idle. The caller saves the batch."""
     assignment.idle_at = idle_time(assignment.judge, TIME_TO_GO_ON)
+
+
+def hold_in_full(judge: Judge, number: int) -> None:
+    """This judge's browser cannot report their answers as they come, so its silence is no sign of idleness."""
+    with writing():
+        judge.assignments.filter(number=number).update(idle_at=None)
 
 
 def batch_in_hand(judge: Judge, *, lock: bool = False) -> Assignment | None:

@@ -10,11 +10,11 @@ from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBadRequest
 from django.template.loader import render_to_string
 
-from evaluation.judging.tally.leases import seconds_held
+from evaluation.judging.tally.leases import hold_in_full, seconds_held
 from evaluation.judging.views.answering import by_script, go_to, posted_answers, saved
 from evaluation.judging.views.rendering import Shown, how, render_items
 from evaluation.judging.views.visit import Visit, by_token
-from evaluation.judging.wording import wording_of
+from evaluation.judging.wording import wording_for
 from evaluation.judging.work.answers import Posted, views_in
 from evaluation.judging.work.batches import Incomplete, Superseded, batch_limit, finish, resume_batch, send_batch
 from evaluation.judging.work.saving import AlreadySent, Times, clock, save_answers, were_sent
@@ -36,7 +36,7 @@ def batch_page(visit: Visit, assignment: Assignment, missing: Sequence[int] = ()
         number=assignment.number,
         most=min(limit or math.inf, _batches_in_study(study.pk, study.launched_at, study.protocol.batch_size)),
         last=assignment.number == limit or study.state == Study.State.CLOSED,
-        how=how(study.protocol, judge.arm, [question]),
+        how=how(study.protocol, judge.arm, [question], visit.wording),
         question=question,
         digits=range(1, min(len(shown[0].view.offers), 9) + 1),
         items=render_items(shown, visit.wording),
@@ -46,6 +46,7 @@ def batch_page(visit: Visit, assignment: Assignment, missing: Sequence[int] = ()
         pace=f"{max(pace, 1):.1f}",
         minutes=max(math.ceil((size - answered) * pace / 60), 1),
         lease=_lease(assignment),
+        may_idle=assignment.idle_at is not None,
         clock=clock(),
     )
 
@@ -85,6 +86,13 @@ def save(visit: Visit, number: int) -> HttpResponse:
     return saved(visit.request, assignment.answers, lease=_lease(assignment))
 
 
+@by_token("GET")
+def without_scripts(visit: Visit, number: int) -> HttpResponse:
+    """An empty style sheet, which a browser asks for only if it runs no scripts."""
+    hold_in_full(visit.judge, number)
+    return HttpResponse(content_type="text/css", headers={"Cache-Control": "no-store"})
+
+
 def finish_unless_paused(judge: Judge) -> None:
     """No batch could be had. During a pause the judge may wait for one."""
     limit = batch_limit(judge)
@@ -107,7 +115,7 @@ def _lease(assignment: Assignment) -> dict[str, Any]:
     """What becomes of the batch if it is sent now: in words, and for how many seconds they stay true."""
     seconds = seconds_held(assignment)
     context = {
-        "wording": wording_of(assignment.judge.study.protocol),
+        "wording": wording_for(assignment.judge.study),
         "closed": assignment.judge.study.state == Study.State.CLOSED,
         "minutes": math.ceil(seconds / 60),
         "while_active": assignment.idle_at is not None,

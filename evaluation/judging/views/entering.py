@@ -15,7 +15,7 @@ from evaluation.judging.admission.identity import Who, is_anonymous, recognise
 from evaluation.judging.admission.joining import NoWork, TooManyJoins, join, note_visit, open_arms
 from evaluation.judging.admission.tokens import sign, token_of, unsign, work_path
 from evaluation.judging.views.visit import judges_page, page, see_other, unknown_link
-from evaluation.judging.wording import filled, wording_of
+from evaluation.judging.wording import filled, wording_for
 from evaluation.models import Entrance, Judge
 from evaluation.models.people import new_key
 from evaluation.services import Arrival, NoId, Outcome
@@ -61,7 +61,7 @@ def enter(request: HttpRequest, key: str) -> HttpResponse:
 def _in_words(error: InputError, entrance: Entrance) -> str:
     if not isinstance(error, BadAddress):
         return str(error)
-    said = wording_of(entrance.study.protocol).text
+    said = wording_for(entrance.study).text
     return filled(said(error.sentence), {name: said(value) for name, value in error.blanks.items()})
 
 
@@ -69,7 +69,11 @@ def _admit(request: HttpRequest, entrance: Entrance, arrival: Arrival) -> HttpRe
     if arrival.preview:
         return _page("consent", entrance)
     external_id, cookie = arrival.external_id or "", request.COOKIES.get(_cookie_name(entrance), "")
-    who = recognise(entrance, external_id=external_id, user=request.user, cookie_key=unsign("judge", cookie))
+    is_new_here = "new_here" in request.POST
+    key = "" if is_new_here else unsign("judge", cookie)
+    who = recognise(entrance, external_id=external_id, user=request.user, cookie_key=key)
+    if who.judge and is_anonymous(who.judge) and request.method != "POST":
+        return _page("same_person", entrance, action=request.get_full_path())
     if who.judge:
         note_visit(who.judge, entrance, external_id, arrival.context, provisional=arrival.provisional)
         return _go_to_work(request, entrance, who.judge)
@@ -87,7 +91,8 @@ def _admit(request: HttpRequest, entrance: Entrance, arrival: Arrival) -> HttpRe
         return _turn_away(entrance, arrival, Outcome.NO_WORK)
     form: dict[str, Any] = {"ticket": sign(purpose, new_key()), "action": request.get_full_path(), "path": request.path}
     given_id = external_id if entrance.way_in.id_to_ask else ""
-    return _page("consent", entrance, who=who, given_id=given_id, browser_was_used=bool(cookie), **form)
+    browser = {"browser_was_used": bool(cookie), "new_here": is_new_here}
+    return _page("consent", entrance, who=who, given_id=given_id, **browser, **form)
 
 
 def _join(request: HttpRequest, entrance: Entrance, arrival: Arrival, who: Who, ticket: str) -> Judge:

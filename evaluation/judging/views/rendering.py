@@ -54,11 +54,11 @@ def lesson(shown: Shown, item: Item, given: Answer | None = None, wording: Wordi
     }
 
 
-def how(protocol: Protocol, arm: str, questions: Sequence[Question]) -> dict[str, Any]:
+def how(protocol: Protocol, arm: str, questions: Sequence[Question], wording: Wording | None = None) -> dict[str, Any]:
     """What judging/how.html tells this arm about these questions."""
     own = protocol.arm(arm)
     pictures = {question.picture for question in questions if question.picture and own.pictures}
-    return {"instructions": wording_of(protocol).text(own.instructions), "pictures": pictures}
+    return {"instructions": (wording or wording_of(protocol)).text(own.instructions), "pictures": pictures}
 
 
 def _blind(item: Shown, wording: Wording) -> SimpleNamespace:

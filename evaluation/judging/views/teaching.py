@@ -22,7 +22,7 @@ def instructions_page(visit: Visit) -> HttpResponse:
     examples = teaching_items(study, Item.Kind.EXAMPLE)
     return visit.page(
         "instructions",
-        how=how(protocol, visit.judge.arm, protocol.asked),
+        how=how(protocol, visit.judge.arm, protocol.asked, visit.wording),
         batch_size=protocol.batch_size + protocol.checks_per_batch + protocol.repeats_per_batch,
         questions=[(question, question.offers(visit.judge.pseudonym)) for question in protocol.asked],
         examples=[

@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from evaluation.judging.admission.tokens import judge_of, sign, unsign
-from evaluation.judging.wording import ENGLISH, Wording, wording_of, wording_of_browser
+from evaluation.judging.wording import ENGLISH, Wording, wording_for, wording_of_browser
 from evaluation.models import Judge, Study
 from evaluation.services import Recruiter
 from tagstudy.accounts.access import public
@@ -35,7 +35,7 @@ class Visit:
 
     @property
     def wording(self) -> Wording:
-        return wording_of(self.judge.study.protocol)
+        return wording_for(self.judge.study)
 
     def page(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
         hosts = self.recruiter.hosts
@@ -56,7 +56,7 @@ class Visit:
 def page(template: str, study: Study | None, hosts: Sequence[str], status: int = 200, **context: Any) -> HttpResponse:
     """A page without a study is given its `wording`."""
     protocol = study.protocol if study else None
-    wording = wording_of(protocol) if protocol else context["wording"]
+    wording = wording_for(study) if study else context["wording"]
     context |= {"study": study, "protocol": protocol, "wording": wording, "framing": framing(hosts, wording.language)}
     return _for_judges(HttpResponse(render_to_string(f"judging/{template}.html", context), status=status), hosts)
 

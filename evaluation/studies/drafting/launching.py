@@ -11,6 +11,7 @@ from evaluation.comparisons import Comparison
 from evaluation.judging.admission.entrances import public_link
 from evaluation.judging.steering.drafts import changing_draft, one_piece
 from evaluation.judging.steering.lifecycle import open_study
+from evaluation.languages import is_english
 from evaluation.models import Entrance, Item, Study
 from evaluation.studies.clusters import methods_of
 from evaluation.studies.extras import extras_of, extras_problems, remove_extras
@@ -19,7 +20,7 @@ from evaluation.studies.items import UNFINISHED
 from evaluation.studies.origin import counts_of, origin_of
 from evaluation.studies.pictures import draw_pictures, same_map
 from evaluation.studies.sampling import sample_notes
-from evaluation.studies.wording import wording_notes, wording_problems
+from evaluation.studies.wording import in_use, wording_notes, wording_problems
 from tagstudy.common.errors import InputError
 from tagstudy.common.words import how_many
 from tagstudy.database import change
@@ -109,6 +110,7 @@ def launch(
         asked = [question for question in study.protocol.questions if real.filter(question=question).exists()]
         with one_piece(study):
             change(study, protocol_json=study.protocol_json | {"questions": asked})
+            change(study, frozen_wording={} if is_english(study.protocol.language) else in_use(study.protocol))
             remove_extras(extras_of(study).exclude(question__in=asked))
         open_study(study, user, rng=None if seed is None else Random(seed))
     return public_link(study)

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from clustering.core.figures import PICTURE_TYPE
 from evaluation.judging.views.rendering import Shown, how, lesson, render_items
-from evaluation.judging.wording import wording_of
+from evaluation.judging.wording import wording_for
 from evaluation.judging.work.answers import view_of
 from evaluation.judging.work.practice import teaching_items
 from evaluation.models import Item, Study
@@ -35,7 +35,7 @@ def shown(protocol: Protocol, arm: str, item: Item, position: int) -> Shown:
 @require_safe
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
     study = viewable(request, Study, pk)
-    protocol, wording = study.protocol, wording_of(study.protocol)
+    protocol, wording = study.protocol, wording_for(study)
     arm = next((arm for arm in protocol.arms if arm == request.GET.get("arm")), protocol.arms[0])
     question = next((q for q in protocol.questions if q == request.GET.get("question")), protocol.questions[0])
 
@@ -52,7 +52,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
             render_items([shown(protocol, arm, item, n)], wording) for n, item in enumerate(practice, len(page) + 1)
         ],
     }
-    context = {"arm": arm, "how": how(protocol, arm, protocol.asked), "question": question, "page": page}
+    context = {"arm": arm, "how": how(protocol, arm, protocol.asked, wording), "question": question, "page": page}
     return study_page(request, study, "preview", "preview", examples=examples, **context, **forms)
 
 

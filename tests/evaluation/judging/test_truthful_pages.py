@@ -183,7 +183,7 @@ def test_idle_joins_give_way_one_at_a_time_and_only_when_their_places_are_wanted
     assert study.assignments.filter(state="leased").count() == 3
     assert newcomer.press().heading == "Batch 1" and newcomer.press().heading == "Thank you"
     assert [HELD in each.go(each.path).html for each in (working, *idle)] == [True, False, True]
-    idle[1].press()  # as someone without scripts does, whose answers come all at once
+    idle[1].press()
     assert statuses(study) == {"counted": 8}
     assert Browser(public_link(study).path).heading == "No work at the moment"
     wait(3)
@@ -196,3 +196,14 @@ def test_a_judge_who_has_sent_a_batch_keeps_the_whole_lease(wait):
     at_batch(study).press()
     wait(29)
     assert Browser(public_link(study).path).heading == "No work at the moment"
+
+
+def test_a_judge_without_scripts_keeps_the_whole_lease_of_their_first_batch(wait):
+    study = make_study(judges=1)
+    browser = at_batch(study)
+    (sheet,) = re.findall('<noscript><link rel="stylesheet" href="(.*?)"', browser.html)
+    assert Client().get(sheet)["Content-Type"] == "text/css"
+    wait(29)
+    assert Browser(public_link(study).path).heading == "No work at the moment"
+    browser.press()
+    assert statuses(study) == {"counted": 4}

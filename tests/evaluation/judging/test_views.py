@@ -119,7 +119,7 @@ def test_a_full_study_says_so_before_consent_or_after_it():
 def test_a_cookie_or_a_personal_link_resumes_the_same_work():
     study = make_study()
     browser = at_batch(study, cookies=True)
-    assert browser.path == browser.go(public_link(study).path).path
+    assert browser.path == browser.go(public_link(study).path).press().path
     (link,) = personal_links(study, ["Ada"])
     assert Browser(link.path).press().press().path == Browser(link.path).path
     assert study.judges.count() == 2

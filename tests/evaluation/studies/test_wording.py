@@ -3,10 +3,12 @@ import re
 import tomllib
 from datetime import date
 from html import unescape
+from importlib import import_module
 from pathlib import Path
 
 import polib
 import pytest
+from django.apps import apps
 from django.db import OperationalError
 from django.test import Client
 from django.urls import reverse
@@ -171,3 +173,18 @@ def test_pictures_follow_the_language_and_need_its_font(monkeypatch):
     assert {"1月", "一年中的时间"} < written and not re.search("[A-Za-z]", "".join(written))
     monkeypatch.setattr(fonts, "family_with", lambda letter: None)
     assert "Install Noto Sans CJK" in drafting.problems(study)[0]
+
+
+@pytest.mark.parametrize("launched_by", ["this release", "an earlier one"])
+def test_an_upgrade_does_not_reword_a_launched_study(researcher_client, researcher, monkeypatch, launched_by):
+    study = text_draft(researcher, language="es", wording={"es": {"Start": "Vamos"}})
+    link = drafting.launch(study).path
+    if launched_by == "an earlier one":
+        Study.objects.update(frozen_wording={})
+        import_module("evaluation.migrations.0009_frozen_wording").freeze_launched_studies(apps, None)
+    monkeypatch.setattr("evaluation.judging.wording.shipped", lambda language, english: "REWORDED")
+    judge = Browser(link)
+    pages = [judge.html, judge.press().html, judge.press().html]
+    pages += [researcher_client.get(reverse(f"studies:{name}", args=[study.pk])).text for name in ("preview",)]
+    assert ">Acepto<" in pages[0] and ">Vamos<" in pages[1] and not any("REWORDED" in page for page in pages)
+    assert "REWORDED" in Browser(drafting.launch(text_draft(researcher, language="es")).path).html

@@ -134,7 +134,7 @@ class Times(Field):
     def _in_utc(self, rows: pl.DataFrame) -> pl.Series:
         """Not for a bare date, nor for a time that names a zone of its own."""
         if not (named := list(meanings.saying(meanings.UTC, self.columns))):
-            return rows[self.columns[0]].cast(pl.Float64, strict=False).is_not_null()
+            return as_numbers(rows[self.columns[0]]).is_not_null()
         text = as_text(rows[named[0]])
         return (text.str.contains("[0-9]:[0-9]|^[0-9]{9}") & ~text.str.contains(OWN_ZONE)).fill_null(False)
 

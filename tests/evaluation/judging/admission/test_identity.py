@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from evaluation.judging.admission.entrances import open_to_accounts, personal_links, public_link
+from evaluation.judging.admission.identity import is_anonymous
 from evaluation.judging.admission.joining import join
 from evaluation.judging.admission.tokens import judge_of, token_of, work_path
 from evaluation.judging.work.batches import finish
@@ -98,7 +99,9 @@ def test_each_cell(room, way, session, cookie):
     assert room.proofs() == before
     if expected == "sign in":
         assert browser.response.url.startswith(reverse("accounts:sign_in"))
-    elif expected in ("ada", "bea", "ben", "earlier"):
+    elif expected == "earlier":
+        assert browser.heading == "Is this you?" and room.judge_at(browser.press()) == room.earlier
+    elif expected in ("ada", "bea", "ben"):
         assert room.judge_at(browser) == (room.ada.judging.get() if expected == "ada" else getattr(room, expected))
     else:
         assert "I agree" in browser.html and ('name="own_account"' in browser.html) == (expected == "ask")
@@ -106,7 +109,18 @@ def test_each_cell(room, way, session, cookie):
         assert before < room.proofs() and judge.pk not in {row[0] for row in before}
         account = "pi" if session == "researcher" else "ada"
         assert (judge.user and judge.user.username) == (account if expected == "new account" else None)
-        assert room.judge_at(browser.go(room.ways[way])) == judge
+        browser.go(room.ways[way])
+        assert room.judge_at(browser.press() if is_anonymous(judge) else browser) == judge
+
+
+def test_two_people_who_use_the_shared_link_in_one_browser_are_two_judges(room):
+    room.leave_behind("anonymous", "nobody")
+    browser = room.browser.go(room.ways["shared link"])
+    assert room.earlier.key not in browser.html and "I agree" in browser.press(new_here="1").html
+    consent = browser.form()
+    second = room.judge_at(browser.go(*consent))
+    assert second != room.earlier and room.judge_at(browser.go(*consent)) == second  # a double click
+    assert room.judge_at(browser.go(room.ways["shared link"]).press()) == second
 
 
 @pytest.mark.parametrize("way", ["new link", "new id", "service"])

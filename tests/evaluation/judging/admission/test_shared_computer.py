@@ -68,3 +68,24 @@ def test_five_people_at_one_computer_are_five_judges(start_site, page):
     """)
     people = [["Bea", None, ""], ["", "ada", ""], ["Cy", None, ""], ["", None, ""], ["", None, "stu01"]]
     assert stored == [[*person, 1, code] for person, code in zip(people, codes, strict=True)]
+
+
+def test_two_people_take_turns_at_a_computer_without_scripts(start_site, page):
+    site = start_site("--no-worker", "--processes", "1")
+    _, link = launch_on(site, 1, judges=5)
+    with page.context.browser.new_context(java_script_enabled=False, viewport=PHONE) as plain:
+        tab = plain.new_page()
+        for visit in (["I agree", "Start"], ["No, I am someone else", "I agree", "Start"]):
+            tab.goto(site.url + link)
+            for name in visit:
+                with tab.expect_navigation():
+                    tab.get_by_role("button", name=name, exact=True).click()
+    may_idle = """
+        from evaluation.models import Assignment
+        result = [batch.idle_at is not None for batch in Assignment.objects.order_by("pk")]
+    """
+    page.goto(site.url + link)
+    for name in ("I agree", "Start"):
+        with page.expect_navigation():
+            page.get_by_role("button", name=name, exact=True).click()
+    assert site.python(may_idle) == [False, False, True]

@@ -2,6 +2,8 @@ import re
 from datetime import UTC, date, datetime
 
 import pytest
+from django.core.cache import cache
+from django.test import Client
 from django.utils import timezone
 
 from evaluation.judging.admission.entrances import public_link
@@ -10,6 +12,7 @@ from evaluation.judging.steering.inclusion import bring_back, leave_out
 from evaluation.judging.steering.lifecycle import close
 from evaluation.judging.steering.privacy import erase_judge, purge_external_ids
 from evaluation.judging.steering.withdrawal import TooLate, UnknownCode, withdraw
+from evaluation.judging.views.withdrawing import MOST_WRONG_CODES
 from evaluation.judging.work.importing import ImportedVote, import_votes
 from evaluation.tasks import tend
 from tests.support.ethics import reply, surveyed_study
@@ -92,3 +95,14 @@ def test_a_purge_keeps_the_promise_and_the_last_tie_goes_with_the_last_day(monke
     monkeypatch.setattr(timezone, "now", lambda: datetime(2999, 1, 1, tzinfo=UTC))
     tend()
     assert set(study.judges.values_list("code_hash", "code")) == {("", "")}
+
+
+def test_an_address_that_guesses_codes_must_wait_and_others_need_not(request):
+    request.addfinalizer(cache.clear)
+    cache.clear()
+    study = make_study()
+    code, path = judge_everything(study).code, withdrawal_path(study)
+    assert {Client().post(path, {"code": f"GUESS{n}"}).status_code for n in range(MOST_WRONG_CODES)} == {400}
+    assert "Try again in ten minutes" in Client().post(path, {"code": code}).text and study.judgments.exists()
+    assert Client(REMOTE_ADDR="192.0.2.7").post(path, {"code": code}).status_code == 200
+    assert not study.judgments.exists()
