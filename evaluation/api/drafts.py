@@ -21,7 +21,7 @@ from evaluation.studies.setups import setup_json
 from evaluation.studies.tasks import draw_ahead
 from evaluation.studies.uploads import read_uploaded_clusters
 from evaluation.studies.views import preview
-from evaluation.studies.wording import in_use
+from evaluation.studies.wording import in_use_by
 from tagstudy.accounts import audit
 from tagstudy.accounts.access import editable, viewable
 from tagstudy.api.common import Id, file_of, one_of, paged
@@ -61,7 +61,7 @@ def upload_design(request: HttpRequest, pk: Id, file: File[UploadedFile]) -> Stu
 @router.get("/studies/{int:pk}/wording", response=dict[str, str])
 def get_wording(request: HttpRequest, pk: Id) -> dict[str, str]:
     """Each English sentence with what judges read in its place. The shipped translations are model-made."""
-    return in_use(viewable(request, Study, pk).protocol)
+    return in_use_by(viewable(request, Study, pk))
 
 
 @router.get("/designs", response=dict[str, Design])

@@ -149,6 +149,7 @@ def _leaving(study: Study, arm: str) -> Iterator[Page]:
 def _others(study: Study, arm: str) -> Iterator[Page]:
     visit = _visit(study, arm, batches_sent=1)
     yield "Where a link asks for an id", visit.page("your_id")
+    yield "Where the anonymous link was used in the browser before", visit.page("same_person")
     yield "Coming back", visit.page("between")
     yield "While the study is paused", visit.page("between", paused=True)
     yield "Sending a page twice", visit.page("sent_before")

@@ -7,8 +7,9 @@ import tomli_w
 
 from clustering.core.figures.captions import CAPTIONS
 from evaluation.design.files import LARGEST_FILE
-from evaluation.judging.wording import shipped, wording_of
+from evaluation.judging.wording import shipped, wording_for, wording_of
 from evaluation.languages import checked_sentence, is_english, is_shipped, language_name
+from evaluation.models import Study
 from evaluation.protocol import Protocol
 from evaluation.studies.sentences import all_sentences, sentences_of, texts_of
 from tagstudy.common.errors import InputError
@@ -24,6 +25,12 @@ def in_use(protocol: Protocol) -> dict[str, str]:
     """Each English sentence with what judges read in its place. Empty where an added language has nothing yet."""
     said = wording_of(protocol).text if is_shipped(protocol.language) else protocol.own_sentences.get
     return {english: said(english) or "" for english in sentences_of(protocol)}
+
+
+def in_use_by(study: Study) -> dict[str, str]:
+    """As `in_use`, with the translations that launching froze."""
+    frozen = wording_for(study).own
+    return {english: frozen.get(english, said) for english, said in in_use(study.protocol).items()}
 
 
 def reworded(protocol: Protocol, sentences: Mapping[str, str]) -> Protocol:

@@ -14,5 +14,7 @@ def command(file: Path) -> None:
     from tagstudy.operations.backup import restore
 
     with reaching_database():
-        restore(file)
+        notes = restore(file)
     click.echo(f"Restored {file} into {home_path()}.")
+    for note in notes:
+        click.echo(note)

@@ -18,6 +18,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from tagstudy import forgotten
 from tagstudy.accounts.models import Owned, User
 from tagstudy.common.errors import InputError
 from tagstudy.common.outputs import replacing
@@ -26,6 +27,10 @@ from tagstudy.operations import dumps, schema
 
 FORMAT = 1
 MANIFEST = "tagstudy-backup.json"
+HOME_NOT_FOUND = (
+    "The home that this backup came from was not found. If any judge withdrew or was erased after the backup was "
+    "made, their answers are back: erase that judge again."
+)
 
 
 def back_up(path: Path) -> None:
@@ -44,7 +49,12 @@ def _is_backup(path: Path) -> bool:
 
 def _write(archive: zipfile.ZipFile) -> None:
     migrations = schema.latest_migrations()
-    manifest = {"format": FORMAT, "migrations": migrations, "secret": settings.SECRET_KEY}
+    manifest = {
+        "format": FORMAT,
+        "migrations": migrations,
+        "secret": settings.SECRET_KEY,
+        "home": str(settings.HOME.resolve()),
+    }
     archive.writestr(MANIFEST, json.dumps(manifest))
     with snapshot():
         for name, table in schema.tables_at(migrations).items():
@@ -70,8 +80,11 @@ def stored_files(folder: str = "") -> Iterator[str]:
         yield from stored_files(f"{folder}{name}/")
 
 
-def restore(path: Path) -> None:
-    """Into an empty home. The rows go in last and in one transaction, so a failed restore can be repeated."""
+def restore(path: Path) -> list[str]:
+    """Into an empty home. The rows go in last and in one transaction, so a failed restore can be repeated.
+
+    Returns what there is to tell of withdrawals and erasures since the backup.
+    """
     if _holds_anything():
         raise InputError(
             f"The home at {settings.HOME} is not empty. Restore into a new TAGSTUDY_HOME, and a new database if you "
@@ -81,10 +94,13 @@ def restore(path: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             if entry := archive.testzip():
                 raise zipfile.BadZipFile(f"{entry} fails its checksum")
-            _read(archive, _manifest(archive, path))
+            _read(archive, manifest := _manifest(archive, path))
     except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is damaged or is not a backup ({error}). Use another copy.") from error
     call_command("migrate", verbosity=0, skip_checks=True)
+    earlier_home = Path(manifest.get("home", settings.HOME))
+    is_known = ("home" in manifest and earlier_home.is_dir()) or (settings.HOME / forgotten.FILE).exists()
+    return forgotten.forget_again(earlier_home) + ([] if is_known else [HOME_NOT_FOUND])
 
 
 def _holds_anything() -> bool:

@@ -49,11 +49,18 @@ def withdraw(study: Study, code: str, user: Any = None) -> Judge:
     Their id and the count of their batches stay, since their pay rests on them.
     """
     judge = _with_code(study, code)
+    if not (judge.withdrawn or judge.erased or may_withdraw(judge)):
+        raise TooLate(last_day_of(judge))
+    take_back_answers(judge, user)
+    return judge
+
+
+def take_back_answers(judge: Judge, user: Any = None) -> None:
+    """Withdraw this judge, whatever the day."""
+    study = judge.study
     with changing_judge(judge):
         if judge.withdrawn or judge.erased:
-            return judge
-        if not may_withdraw(judge):
-            raise TooLate(last_day_of(judge))
+            return
         judge.refresh_from_db(fields=["finished_at"])
         closed = judge.study.state == Study.State.CLOSED
         before: dict[str, Any] = {"unfinished": unfinished_items(study.pk)} if closed else {}
@@ -61,7 +68,6 @@ def withdraw(study: Study, code: str, user: Any = None) -> Judge:
         change(judge, withdrawn=True, finished_at=judge.finished_at or timezone.now())
         record(study, "withdraw", user, judge=judge.pseudonym, **before)
         scrub_after_commit()
-    return judge
 
 
 def keep_codes_working(study: Study) -> None:

@@ -16,7 +16,7 @@ from evaluation.studies import drafting
 from evaluation.studies.tasks import draw_ahead
 from evaluation.studies.views.frame import study_page
 from evaluation.studies.views.setup import form_page, posted, study_for
-from evaluation.studies.wording import in_use, read_wording, reworded, wording_file, wording_notes
+from evaluation.studies.wording import in_use, in_use_by, read_wording, reworded, wording_file, wording_notes
 from tagstudy.common.errors import InputError
 from tagstudy.web.downloads import attachment
 
@@ -60,5 +60,5 @@ def language(request: HttpRequest, pk: int) -> HttpResponse:
             messages.success(request, "The wording is saved.")
             return redirect("studies:language", pk)
         study.refresh_from_db()
-    context = {"form": form, "sentences": in_use(protocol).items(), "notes": wording_notes(protocol)}
+    context = {"form": form, "sentences": in_use_by(study).items(), "notes": wording_notes(protocol)}
     return study_page(request, study, "language", "language", **context)

@@ -129,6 +129,7 @@ def test_a_lost_connection_and_a_closed_tab_lose_no_answer(served, visit):
     context.set_offline(False)
     page = context.new_page()
     page.goto(served.url + link)
+    press(page, "Yes, go back to my work")
     expect(page.locator("#saving")).to_have_text("Saved")
     assert chosen(page) == ["specific", "general", "none"]
 

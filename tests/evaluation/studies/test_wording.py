@@ -185,6 +185,8 @@ def test_an_upgrade_does_not_reword_a_launched_study(researcher_client, research
     monkeypatch.setattr("evaluation.judging.wording.shipped", lambda language, english: "REWORDED")
     judge = Browser(link)
     pages = [judge.html, judge.press().html, judge.press().html]
-    pages += [researcher_client.get(reverse(f"studies:{name}", args=[study.pk])).text for name in ("preview",)]
+    pages += [
+        researcher_client.get(reverse(f"studies:{name}", args=[study.pk])).text for name in ("preview", "language")
+    ]
     assert ">Acepto<" in pages[0] and ">Vamos<" in pages[1] and not any("REWORDED" in page for page in pages)
     assert "REWORDED" in Browser(drafting.launch(text_draft(researcher, language="es")).path).html

@@ -86,3 +86,23 @@ def test_a_restore_overwrites_nothing_and_a_damaged_backup_leaves_the_home_empty
     assert "is damaged" in other.tagstudy("restore", damaged, check=False).stderr
     other.tagstudy("restore", whole)
     assert other.python(EVERYTHING) == home.python(EVERYTHING)
+
+
+def test_an_earlier_backup_does_not_bring_back_what_was_withdrawn_or_erased(new_site, tmp_path):
+    home, other = new_site(), new_site()
+    home.python(f"""
+        from pathlib import Path
+        from evaluation.judging.steering.privacy import erase_judge
+        from evaluation.judging.steering.withdrawal import withdraw
+        from tagstudy.operations.backup import back_up
+        from tests.support.judging import judge_everything, make_study
+        study = make_study()
+        ada, bo, _ = (judge_everything(study, external_id=name) for name in ("ada", "bo", "cy"))
+        back_up(Path({str(tmp_path / "home.zip")!r}))
+        withdraw(study, ada.code)
+        erase_judge(bo)
+    """)
+    said = other.tagstudy("restore", tmp_path / "home.zip").stdout
+    assert "withdrew are deleted again" in said and "is erased again" in said and "not found" not in said
+    ids = "result = result, [*study.judges.order_by('pk').values_list('external_id', flat=True)]"
+    assert other.python(f"{CHECKED_VOTES}    {ids}") == [4, ["ada", "", "cy"]]
