@@ -37,7 +37,10 @@ def make_preview(dataset_id: int) -> None:
     if dataset.preview_tries < TRIES:
         preview = _storable(_read(dataset))
     else:
-        preview = _nothing("The worker stopped each time it read these files. It may have too little memory for them.")
+        preview = _nothing(
+            "The worker stopped each time it read these files, perhaps because it has too little memory for them. "
+            "Save them as CSV, which is read in pieces, and upload them again."
+        )
     Dataset.objects.filter(pk=dataset_id, preview_due_at=lease).update(preview=preview)
 
 
@@ -67,7 +70,10 @@ def _read(dataset: Dataset) -> dict[str, Any]:
         return _nothing(str(error)) | (_as_written(dataset, cause.file) if isinstance(cause, FileProblem) else {})
     except (Exception, pl.exceptions.PanicException) as error:
         logger.exception("Dataset %s could not be read", dataset.pk)
-        return _nothing(storage.explain(error) or f"The files could not be read ({type(error).__name__}).")
+        return _nothing(
+            (storage.explain(error) or f"The files could not be read ({type(error).__name__}).")
+            + " Upload them again. If that fails too, whoever runs the server can find the cause in the worker's log."
+        )
 
 
 def _as_written(dataset: Dataset, file: str) -> dict[str, Any]:

@@ -85,7 +85,7 @@ def delete_run(run: Run, user: User | None) -> None:
 
 def _lock(run: Run) -> None:
     if steps.lock_run(run.pk) is None:
-        raise InputError("The run has been deleted.")
+        raise InputError("The run has been deleted. Start a new one from its dataset's page.")
     run.refresh_from_db()
 
 

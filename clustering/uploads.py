@@ -66,7 +66,7 @@ class _Doorkeeper(FileUploadHandler):
             most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
             refusal = UploadRefused(f"An upload holds at most {most:,} files. Put them in one zip file.", 413)
         except MultiPartParserError:
-            refusal = UploadRefused("The upload is not a well-formed multipart body. Send it again.", 400)
+            refusal = UploadRefused("The upload arrived garbled, and not as a multipart form. Send it again.", 400)
         except UploadRefused as error:
             refusal = error
         except OSError as error:

@@ -147,5 +147,8 @@ def _explain(error: BaseException) -> str:
     if cause := storage.explain(error):
         return f"{cause} Run again once that is put right."
     if isinstance(error, MemoryError):
-        return "The worker ran out of memory. Choose fewer tags, or give the worker more."
-    return f"The run met an unexpected error ({type(error).__name__}). The worker's log has the details."
+        return "The run ran out of memory. Run it again with fewer tags, or on a machine with more memory."
+    return (
+        f"The run met an unexpected error ({type(error).__name__}). Run it again. If it fails again, whoever runs the "
+        "server can find the details in the worker's log."
+    )

@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
     def parse(cls, text: str) -> "Comparison":
         found = _PATTERN.fullmatch(" ".join(text.split())) if len(text) <= 500 and "\0" not in text else None
         if not found or found[2] == found[3]:
-            raise ValueError(f"{text[:80]!r} is no comparison of two things. Write {FORM}")
+            raise ValueError(f"{text[:80]!r} cannot be read as a comparison. Write {FORM}")
         return cls(found[1], found[2], found[3], found[4] or "", bool(found[5]))
 
     def __str__(self) -> str:

@@ -171,7 +171,7 @@ class Protocol(BaseModel):
     @classmethod
     def _once_each(cls, values: tuple[str, ...]) -> tuple[str, ...]:
         if "\0" in "".join(values):
-            raise ValueError("It holds a NUL character, which cannot be stored: remove it")
+            raise ValueError("This text holds an invisible NUL character, which cannot be stored. Type it afresh")
         return tuple(dict.fromkeys(values))
 
     @field_validator("questions", "arms")

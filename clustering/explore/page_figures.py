@@ -88,7 +88,9 @@ def map_position(query: QueryDict, home: View) -> dict[str, Any]:
     except ValueError:
         dragged = {"zoom": math.nan}
     if not all(abs(amount) < 1000 for amount in dragged.values()) or dragged.get("zoom", 1) < 0.001:
-        raise InputError("The map can't move like that. Give east, north and zoom as modest numbers, zoom above 0.")
+        raise InputError(
+            "This address asks for a view that the map cannot show. Open the page again from the run's tabs."
+        )
     if query.get("move") == "reset":
         view = home
     elif move := MOVES.get(query.get("move", ""), dragged):

@@ -67,7 +67,7 @@ class Design(Part):
     @classmethod
     def _distinct(cls, parts: tuple[Any, ...], info: Any) -> tuple[Any, ...]:
         if not parts:
-            raise ValueError("Give at least one")
+            raise ValueError(f"A design needs one or more {info.field_name}. Give at least one")
         require_distinct((part.key for part in parts), info.field_name)
         return parts
 
@@ -77,11 +77,12 @@ class Design(Part):
         if pictured and not any(question.picture for question in self.questions):
             raise ValueError(
                 f"The arm “{pictured[0].key}” has pictures, but no question has one. "
-                'Give a question picture = "map" or "year", or turn the arm\'s pictures off'
+                "Set a question's picture to “map” or “year”, or turn the arm's pictures off"
             )
         if len({arm.tags_shown or self.tags_shown for arm in pictured}) > 1:
             raise ValueError(
-                "The arms with pictures share them, and a picture draws the tags shown. Show as many in each"
+                "The arms with pictures show different numbers of tags, but they share the same pictures. "
+                "Show as many tags in each of those arms"
             )
         return self
 

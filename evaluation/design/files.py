@@ -16,6 +16,7 @@ from evaluation.design.design import Design
 from evaluation.design.kinds import KINDS
 from evaluation.design.survey import STAGES, SURVEY_KINDS
 from tagstudy.common.errors import InputError
+from tagstudy.common.reasons import reason_for
 
 LARGEST_FILE = 2**20
 MOST_PROBLEMS = 3
@@ -102,7 +103,7 @@ def _explained(problem: ErrorDetails, data: Any, name: str) -> str:
         case "model_type" | "model_attributes_type":
             cause = 'This has settings of its own. Write them as { key = "...", ... }.'
         case _:
-            cause = problem["msg"].removeprefix("Value error, ").removeprefix("The design: ").rstrip(".") + "."
+            cause = reason_for(problem).removeprefix("The design: ") + "."
     return f"{', '.join([name, *place])}: {cause}"
 
 

@@ -26,7 +26,7 @@ def _key(text: str) -> str:
 
 def _storable(text: str) -> str:
     if "\0" in text:
-        raise ValueError("It holds a NUL character, which cannot be stored: remove it")
+        raise ValueError("This text holds an invisible NUL character, which cannot be stored. Type it afresh")
     return text.replace("\r\n", "\n")  # browsers send CRLF, which must not make a new version of the same consent
 
 

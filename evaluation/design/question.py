@@ -94,9 +94,14 @@ class FollowUp(Part):
     def _whole(self) -> Self:
         require_distinct(self.choices, "options")
         if len(self.options) == 1:
-            raise ValueError("One option is no choice. Give two or more, or none for a box to tick")
+            raise ValueError(
+                "With one option, judges have nothing to choose. Give two or more, or none for a box to tick"
+            )
         if self.doubtful and self.doubtful not in self.choices:
-            raise ValueError(f"doubtful is “{self.doubtful}”, which is no answer. Use {' or '.join(self.choices)}")
+            raise ValueError(
+                f"The doubtful answer “{self.doubtful}” is not one of the follow-up's answers. "
+                f"Use {' or '.join(self.choices)}"
+            )
         return self
 
     @property
@@ -149,7 +154,9 @@ class Question(Part):
         if self.picture and not self.takes_picture:
             raise ValueError(f"A question of the kind {self.kind} can have no picture. Remove the picture")
         if self.follow_up and self.follow_up.key in (*EXPORT_COLUMNS, *self.columns):
-            raise ValueError(f"The exports have a column “{self.follow_up.key}”. Give the follow-up another key")
+            raise ValueError(
+                f"The exported votes already have a column “{self.follow_up.key}”. Give the follow-up another key"
+            )
         return self
 
     def is_asked_of(self, method: str, like: str = "", *, crossed: bool = False) -> bool:

@@ -26,15 +26,20 @@ class SurveyQuestion(Question):
     def _about_the_judge(self) -> Self:
         for name in ("methods", "except_methods", "picture", "follow_up"):
             if getattr(self, name):
-                raise ValueError(f"A question about the judge shows no cluster. Remove its {name}")
+                raise ValueError(f"A question about the judge shows no cluster. Remove its {name.replace('_', ' ')}")
         if self.key in JUDGE_COLUMNS:
-            raise ValueError(f"The export has a column “{self.key}”. Give the question another key")
+            raise ValueError(f"The exported answers already have a column “{self.key}”. Give the question another key")
         if self.screen_out and not self.choices:
-            raise ValueError("A typed answer cannot screen anyone out. Ask a choice, or remove screen_out")
+            raise ValueError(
+                "A typed answer cannot screen anyone out. Give the question options, or let no answer screen out"
+            )
         if unknown := [choice for choice in self.screen_out if choice not in self.choices]:
-            raise ValueError(f"screen_out has “{unknown[0]}”, which is no answer. Use {', '.join(self.choices)}")
+            raise ValueError(
+                f"“{unknown[0]}” cannot screen anyone out, since it is no answer to this question. "
+                f"Use {', '.join(self.choices)}"
+            )
         if self.choices and set(self.screen_out) == set(self.choices):
-            raise ValueError("Every answer screens out, so nobody could take part. Take one out of screen_out")
+            raise ValueError("Every answer screens out, so nobody could take part. Let at least one answer through")
         return self
 
     @property

@@ -113,12 +113,12 @@ def check_cap(needed: Decimal, cap: Decimal, currency: str) -> None:
 
 def set_cap(budget: Budget, cap: Decimal, user: Any = None) -> None:
     if not (cap.is_finite() and 0 <= cap <= LARGEST_CAP and cap == rounded(cap)):
-        raise InputError(f"A cap is an amount in whole cents, of at most {LARGEST_CAP:,}.")
+        raise InputError(f"Give the cap as an amount in whole cents, such as 250.00, and at most {LARGEST_CAP:,}.")
     with holding(budget.study_id):
         if cap < (needed := committed(budget)):
             raise InputError(
                 f"{written(needed, budget.currency)} is committed already, so the cap cannot be lower."
-                " Ending a posting frees what its empty places hold."
+                " To free the money that is held for empty places, end their posting."
             )
         change(budget, cap=cap)
         audit.record(user, "set_budget", budget.study, cap=cap, currency=budget.currency, real=budget.real)

@@ -65,7 +65,8 @@ def reject(posting: Posting, payment_ids: Collection[int], reason: str, user: An
     """Refuse these rewards, with a reason that the people will read. Their votes still count."""
     if not SHORTEST_REJECTION <= len(reason := _plain(reason)) <= LONGEST_REASON:
         raise InputError(
-            f"A rejection harms their record. Say why, in {SHORTEST_REJECTION} to {LONGEST_REASON} characters."
+            "A rejection harms a person's record at the service, and they will read your reason. "
+            f"Say why, in {SHORTEST_REJECTION} to {LONGEST_REASON} characters."
         )
     with ledger.within_cap(posting):
         _require_service(posting)
@@ -90,7 +91,10 @@ def give_bonus(
         if not posting.by_hand:
             _require_service(posting)
             if any(row.standing in (Standing.UNLISTED, Standing.WORKING) for row in rows):
-                raise InputError("A bonus can go only to someone whose visit the service lists as over.")
+                raise InputError(
+                    "A bonus can go only to someone whose visit the service lists as over. "
+                    "Wait until they have finished, or leave them out of this bonus."
+                )
             if any(row.standing == Standing.TIMED_OUT for row in rows):
                 raise InputError(
                     "Someone who timed out can still get their reward, so a bonus could pay them twice."

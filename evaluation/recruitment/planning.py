@@ -83,7 +83,9 @@ def plan(study: Study, recruiter: str, terms: Terms, *, address: str = "") -> Pl
         if judges > needed > 0:
             planned.warnings.append(f"The open places need about {needed} judges. Any more will find no work.")
         if not needed:
-            planned.problems.append("The study has no open place. Add judges per item first.")
+            planned.problems.append(
+                "The study has no open place, so new judges would find no work. First press Add judges on its page."
+            )
     elif isinstance(terms, HandTerms):
         planned.reward, planned.currency = terms.pay_per_batch * batches, terms.currency
         planned.config = terms.model_dump(mode="json", include=set(LinkSettings.model_fields))
@@ -197,7 +199,7 @@ def _check_money(study: Study, terms: PaidTerms, planned: Plan, recruiter: PaidR
 
 
 def _address_problems(address: str) -> list[str]:
-    cure = "Serve this site behind TLS, and set TAGSTUDY_URL to its https:// address."
+    cure = "Whoever runs the server must give it a public https:// address, and set TAGSTUDY_URL to that."
     if not address:
         return [f"This site has no public address to send judges to. {cure}"]
     if is_loopback(address) or _is_private(urlsplit(address).hostname or ""):

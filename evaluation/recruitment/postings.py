@@ -89,10 +89,13 @@ def add_places(posting: Posting, places: int, user: Any = None) -> None:
     """Raise its places to `places`, at the same reward and within the cap."""
     with ledger.within_cap(posting):
         if posting.by_hand or posting.wanted not in (Wanted.OPEN, Wanted.PAUSED):
-            raise InputError("Only a service's posting that has not ended can get more places.")
+            raise InputError(
+                "Only a Prolific or MTurk posting that has not ended can get more places. Start another instead."
+            )
         if not posting.places < places <= MOST_PLACES:
             raise InputError(
-                f"It has {posting.places} places. Give a number from {posting.places + 1} to {MOST_PLACES:,}."
+                f"The posting already has {posting.places} places. "
+                f"Give a number from {posting.places + 1} to {MOST_PLACES:,}."
             )
         posting.payer.check_growth(posting.places, places)
         change(posting, places=places, may_reopen=True)
@@ -114,7 +117,10 @@ def abandon(posting: Posting, user: Any = None) -> None:
     with ledger.holding(posting.study_id):
         posting.refresh_from_db()
         if not posting.failures:
-            raise InputError("The service still answers. End the posting instead, so that it stops recruiting.")
+            raise InputError(
+                "The service still answers, so this posting may still bring people in. "
+                "End the posting instead, so that it stops recruiting."
+            )
         # Taking the lease away stops a round that is under way before its next call.
         change(posting, wanted=Wanted.REMOVED, state=State.REMOVED, lease="", at_work=0, failures=0, problem="")
         set_active(posting.entrance, False)

@@ -37,7 +37,8 @@ def forget_study(study: Study) -> None:
         note_work_paid_by_hand(posting)
     if unsettled := Payment.objects.filter(submission__posting__study=study, state__in=ledger.UNSETTLED).count():
         raise InputError(
-            f"Ids are needed to pay, and payments are still open ({unsettled}). Settle them under Recruiting."
+            f"The ids are needed to pay people, and payments are still open ({unsettled}). "
+            "Pay or cancel them on the Recruiting tab first."
         )
     for posting in postings:
         change(posting, wanted=Posting.Wanted.REMOVED, erased=[], problem="")

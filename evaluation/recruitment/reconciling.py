@@ -127,13 +127,22 @@ class _Round:
         elif listing.showing == Showing.OPEN:
             self._save(may_reopen=False)
         elif listing.showing == Showing.STOPPED and posting.places <= listing.places:
-            self._hold_back(Wanted.ENDED, "It was stopped at the service.")
+            self._hold_back(
+                Wanted.ENDED,
+                "The listing was stopped on the service's own site. Start another posting to recruit more.",
+            )
             return False
         elif posting.screen_out_places and not ledger.screen_outs_left(posting):
-            self._hold_back(Wanted.PAUSED, "It has screened out as many as it may. End it, and start another posting.")
+            self._hold_back(
+                Wanted.PAUSED,
+                "This posting has screened out as many people as it has pay for. End it, and start another posting.",
+            )
             return False
         elif listing.showing == Showing.PAUSED and not posting.may_reopen:
-            self._hold_back(Wanted.PAUSED, "It expired, or was paused at the service. Resume it to go on.")
+            self._hold_back(
+                Wanted.PAUSED,
+                "The listing expired, or was paused on the service's own site. Resume the posting to go on.",
+            )
             return False
         try:
             return self.service.show(posting.listing_id, listing, goal)

@@ -90,7 +90,7 @@ class PaidTerms(Terms):
     @classmethod
     def _plain(cls, text: str) -> str:
         if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", text):
-            raise ValueError("remove the control characters")
+            raise ValueError("This text holds invisible control characters, perhaps from pasting. Type it afresh")
         return text
 
     @property

@@ -84,10 +84,14 @@ class LinkSettings(BaseModel):
     def _can_credit(self) -> Self:
         if self.preset == "sona" and "{id}" not in self.done_url:
             raise ValueError(
-                "SONA grants credit at its client-side completion URL, ending in survey_code=XXXX: paste it"
+                "SONA can grant credit only if judges are sent back to it. Paste your SONA study's client-side "
+                "completion URL, which ends in survey_code=XXXX"
             )
         if not self.parameter and any("{id}" in address for address in self.addresses.values()):
-            raise ValueError("an address uses {id}, so name the id parameter that the service sends")
+            raise ValueError(
+                "One of the addresses uses {id}, but judges arrive without an id. Name the id parameter that the "
+                "service sends, or take {id} out"
+            )
         return self
 
     @property

@@ -184,17 +184,21 @@ class MTurkService(Service):
         for _ in range(service.MOST_PAGES):
             page = self._call(operation, MaxResults=100, **parameters)
             if key not in page:
-                raise Unavailable(f"Mechanical Turk's answer has no {key}.")
+                raise Unavailable(
+                    f"Mechanical Turk sent an incomplete answer, without its “{key}”, so it was not used."
+                )
             yield from page[key]
             if page.get("NextToken") in (None, "", parameters.get("NextToken")):
                 return
             parameters["NextToken"] = page["NextToken"]
-        raise Unavailable("Mechanical Turk's list has no end.")
+        raise Unavailable("Mechanical Turk sent a list that has no end, so it was not used.")
 
     def _call(self, operation: str, part: str = "", /, **parameters: Any) -> Any:
         answer = self.patiently(lambda: self._once(operation, parameters))
         if part and part not in answer:
-            raise Unavailable(f"Mechanical Turk's answer has no {part}. {CLOSURE} {OTHER_ROUTES}")
+            raise Unavailable(
+                f"Mechanical Turk sent an incomplete answer, without its “{part}”. {CLOSURE} {OTHER_ROUTES}"
+            )
         return answer[part] if part else answer
 
     def _once(self, operation: str, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -213,10 +217,10 @@ class MTurkService(Service):
         code, status = response["Error"].get("Code"), response["ResponseMetadata"]["HTTPStatusCode"]
         said = self.connection.without_keys(response["Error"].get("Message") or "")
         if code in _THROTTLED or status == 429:
-            return Throttled("Mechanical Turk asked for a slower pace.")
+            return Throttled("Mechanical Turk has had too many requests from this server, and asked it to wait.")
         if code in _BAD_KEY:
             return NotReceived(
-                f"Mechanical Turk did not accept this server's key ({code}). Its operator checks"
+                f"Mechanical Turk did not accept this server's key ({code}). Whoever runs the server must check"
                 f" {' and '.join(KEY_VARIABLES)}, and that the AWS account is linked to a requester."
             )
         if code == "RequestError":

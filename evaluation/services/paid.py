@@ -52,8 +52,9 @@ class PaidRecruiter(Recruiter, ABC):
         keys = tuple(os.environ.get(variable, "").strip() for variable in self.key_variables)
         if not all(key and key.isascii() and key.isprintable() for key in keys):
             raise NotReceived(
-                f"This server has no usable key for {self.title}. Its operator sets {' and '.join(self.key_variables)}"
-                " for the web server and the workers, and restarts them. A rehearsal needs no key."
+                f"This server has no usable key for {self.title}. Whoever runs it must set"
+                f" {' and '.join(self.key_variables)} for the web server and the workers, and restart them."
+                " A rehearsal needs no key."
             )
         return Connection(self.endpoint, keys, project)
 

@@ -47,7 +47,7 @@ COUNTRY_NAMES = {
     "ZA": "South Africa",
 }
 QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
-OTHER_ROUTES = "A link service and local accounts do not depend on it."
+OTHER_ROUTES = "Try again later, or recruit through a link service or local accounts, which do not depend on it."
 _SHOWINGS = {
     "UNPUBLISHED": Showing.DRAFT,
     "PAUSED": Showing.PAUSED,
@@ -190,7 +190,7 @@ class ProlificService(Service):
             return []
         offered = next((row for row in self._list("filters/") if row.get("filter_id") == COUNTRY_FILTER), None)
         if offered is None:
-            raise Unavailable("Prolific did not list its countries.")
+            raise Unavailable("Prolific did not send its list of countries. Try again in a few minutes.")
         ids = {name.casefold(): choice for choice, name in offered["choices"].items()}
         names = [COUNTRY_NAMES.get(country, country) for country in countries]
         if unknown := [name for name in names if name.casefold() not in ids]:
@@ -205,11 +205,11 @@ class ProlificService(Service):
             rows.update((row.get("id") or row.get("filter_id"), row) for row in page["results"])
             if not ((page.get("_links") or {}).get("next") or {}).get("href"):
                 if len(rows) < (page.get("meta") or {}).get("count", 0):
-                    raise Unavailable("Prolific's list came with rows missing.")
+                    raise Unavailable("Prolific sent a list with rows missing, so it was not used.")
                 return list(rows.values())
             if not page["results"]:
-                raise Unavailable("Prolific's list came with an empty page.")
-        raise Unavailable("Prolific's list has no end.")
+                raise Unavailable("Prolific sent a list with an empty page in it, so it was not used.")
+        raise Unavailable("Prolific sent a list that has no end, so it was not used.")
 
     def _get(self, path: str, needed: str = "") -> dict[str, Any]:
         return self._call("GET", path, needed)
@@ -225,7 +225,7 @@ class ProlificService(Service):
             answer = None
         answer = answer if isinstance(answer, dict) else {}
         if needed and needed not in answer:
-            raise Unavailable(f"Prolific's answer has no “{needed}”.")
+            raise Unavailable(f"Prolific sent an incomplete answer, without its “{needed}”, so it was not used.")
         return answer
 
     def _once(self, method: str, path: str, request: dict[str, Any]) -> httpx.Response:
@@ -239,11 +239,14 @@ class ProlificService(Service):
         if response.is_success:
             return response
         if status == 429:
-            raise Throttled("Prolific asked for a slower pace.", min(int(wait), 3600) if wait.isdecimal() else 0)
+            raise Throttled(
+                "Prolific has had too many requests from this server, and asked it to wait.",
+                min(int(wait), 3600) if wait.isdecimal() else 0,
+            )
         if status in (401, 403):
             raise NotReceived(
-                "Prolific did not accept this server's token. Its operator makes one in Prolific's settings,"
-                " and sets TAGSTUDY_PROLIFIC_TOKEN."
+                "Prolific did not accept this server's token. Whoever runs the server must make a new one in"
+                " Prolific's settings, and set TAGSTUDY_PROLIFIC_TOKEN to it."
             )
         if response.is_client_error and status != 408:
             raise Refused(f"Prolific refused: {self.connection.without_keys(_complaint(response))}")

@@ -36,7 +36,10 @@ def clusters_from(frame: pl.DataFrame) -> list[Cluster]:
     """Unsaved, from a frame with a row per member. Each further numeric column becomes a statistic."""
     frame = frame.cast(dict.fromkeys(KEYS, pl.String))
     if frame.select(pl.any_horizontal(pl.col(*KEYS, "tag").str.contains("\0", literal=True)).any()).item():
-        raise InputError("A tag or a name holds a NUL character, which cannot be stored. Remove it.")
+        raise InputError(
+            "A tag or a name holds an invisible NUL character, which cannot be stored. "
+            "Remove it from the file, and give the file again."
+        )
     names = frame.select(pl.selectors.numeric() - pl.selectors.by_name("rank", "second_moment")).columns
     values = pl.col("second_moment", *names).cast(pl.Float64)
     clusters = (

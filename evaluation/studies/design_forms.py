@@ -88,7 +88,9 @@ class PartForm(SettingsForm):
 
     def clean(self) -> None:
         if any(form.errors for inner in self.inner.values() for form in inner.filled):
-            raise forms.ValidationError("Something below needs mending.")
+            raise forms.ValidationError(
+                "Nothing was saved. Correct the fields below that show a message, and save again."
+            )
         super().clean()
 
     def problems(self) -> Iterator[str]:

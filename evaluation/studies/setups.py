@@ -20,6 +20,7 @@ from evaluation.studies.items import Draft, discarding_unused_counts, require_wh
 from evaluation.studies.origin import Origin, origin_of
 from evaluation.studies.pictures import discard_pictures, draw_pictures, pictures_of, read_picture, store_picture
 from tagstudy.common.errors import InputError, require_format
+from tagstudy.common.reasons import reason_for
 
 FORMAT = 3
 LARGEST_FILE = 500 * 2**20
@@ -85,7 +86,7 @@ def read_setup(file: Any, file_name: str) -> Setup:
         if first["loc"]:
             require_format(file_name, json.loads(text).get("format"), FORMAT)
         place = f", key {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
-        raise InputError(f"{file_name}{place}: {first['msg']}. {cure}") from None
+        raise InputError(f"{file_name}{place}: {reason_for(first)}. {cure}") from None
     require_format(file_name, setup.format, FORMAT)
     for key, picture in setup.pictures.items():
         try:

@@ -22,7 +22,10 @@ def add_question(
     keys = _option_keys(answers) if kind == "choice" else [str(point) for point in range(1, len(answers) + 1)]
     by_text = dict(zip(map(caseless, answers), keys, strict=True))
     if unknown := [text for text in screen_out if caseless(text) not in by_text]:
-        raise InputError(f"“{unknown[0]}” is to screen out, but is none of the answers. Write it as it stands there.")
+        raise InputError(
+            f"“{unknown[0]}” cannot screen anyone out, since it is none of the answers. "
+            "Copy it exactly from the list of answers."
+        )
     if kind == "name" and answers:
         raise InputError("Judges type their own answer to this kind of question. Leave the answers empty.")
     question: dict[str, Any] = {"key": key, "kind": kind, "prompt": prompt}

@@ -44,7 +44,9 @@ class User(auth.AbstractUser):
         names = dict(alike.values_list("pk", "username"))
         if names and self.username not in names.values() and self.pk not in names:
             taken = min(names.values())
-            raise ValidationError({"username": f"{taken} has an account, and the names differ only in letter case."})
+            raise ValidationError(
+                {"username": f"{taken} has an account, and the names differ only in letter case. Choose another."}
+            )
 
     @property
     def is_admin(self) -> bool:

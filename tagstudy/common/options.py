@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from tagstudy.common.errors import InputError
+from tagstudy.common.reasons import reason_for
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -53,7 +54,7 @@ def problems_in(error: ValidationError) -> list[tuple[str | None, str]]:
     reasons: dict[str | None, list[str]] = {}
     for problem in error.errors():
         name = str(problem["loc"][0]) if problem["loc"] else None
-        reasons.setdefault(name, []).append(problem["msg"].removeprefix("Value error, ").rstrip("."))
+        reasons.setdefault(name, []).append(reason_for(problem))
     return [(name, "; or: ".join(dict.fromkeys(texts)) + ".") for name, texts in reasons.items()]
 
 

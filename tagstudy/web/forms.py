@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
+from django.utils.text import capfirst
 from pydantic import BaseModel, ValidationError
 
 from tagstudy.common.options import Option, options_of, problems_in
@@ -76,7 +77,7 @@ class SettingsForm(forms.Form):
             self.settings = self.model.model_validate(self.values())
         except ValidationError as error:
             for field, reason in problems_in(error):
-                self.add_error(field if field in self.fields else None, reason)
+                self.add_error(field if field in self.fields else None, capfirst(reason))
 
 
 def _field(option: Option) -> forms.Field:

@@ -37,7 +37,7 @@ class Choice(Question):
             raise ValueError("A choice needs two options or more. Add some")
         require_distinct(self.choices, "options")
         if all(option.yes for option in self.options):
-            raise ValueError("Every option is a yes, so every cluster would be relevant. Make one a no")
+            raise ValueError("Every option is a yes, so every cluster would be relevant. Make at least one option a no")
         return self
 
     def offers(self, judge: str) -> Sequence[Offer]:

@@ -56,7 +56,10 @@ class Pair(Question):
 
     def check_written(self, material: Material) -> None:
         if len(material.content.get("other_tags", ())) != len(material.tags):
-            raise InputError(f"An item of the {self.key} question has two groups. Give as many other tags as tags.")
+            raise InputError(
+                f"An item of the {self.key} question shows two groups side by side. "
+                "Give as many other tags as tags, to make the second group."
+            )
         super().check_written(Material(material.tags, {}, material.expected))
 
     @property

@@ -24,7 +24,10 @@ class Rating(Question):
     @model_validator(mode="after")
     def _yes_is_on_the_scale(self) -> Self:
         if self.yes_from and self.yes_from > len(self.scale):
-            raise ValueError(f"yes_from is {self.yes_from}, but the scale ends at {len(self.scale)}. Lower it")
+            raise ValueError(
+                f"A yes is to start from point {self.yes_from}, but the scale ends at {len(self.scale)}. "
+                "Choose a lower point"
+            )
         return self
 
     def offers(self, judge: str) -> Sequence[Offer]:

@@ -157,7 +157,10 @@ def _check_items(study: Study) -> None:
     if not asked:
         raise InputError("This study has no items. Choose methods and questions that leave a cluster to judge.")
     if unasked := set(asked) - set(protocol.questions):
-        raise InputError(f"This study has {unasked.pop()} items but does not ask that question. Set it up again.")
+        raise InputError(
+            f"This study has {unasked.pop()} items, but no longer asks that question. "
+            "Set up a new study from the same clusters."
+        )
     for kind, count in extras_wanted(protocol).items():
         for question in asked:
             if have[kind, question] < count:

@@ -41,7 +41,10 @@ def purge_external_ids(study: Study, user: Any = None) -> int:
     """Cut the tie between a closed study's pseudonyms and its people. Returns how many judges had one."""
     with changing_study(study):
         if study.state != Study.State.CLOSED:
-            raise InputError("Ids keep a person from joining twice. Close the study before you purge them.")
+            raise InputError(
+                "The study still needs its ids, to keep people from joining twice. "
+                "Close the study before you purge them."
+            )
         forgetting.send(Study, study=study, judge=None)
         named = ~Q(external_id="") | Q(user__isnull=False) | Q(entrance__personal=True, entrance__label__gt="")
         purged = study.judges.filter(named).count()

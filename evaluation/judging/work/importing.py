@@ -67,7 +67,10 @@ def require_importable(question: Question) -> None:
 
 def _require_open(study: Study) -> None:
     if study.state not in (Study.State.OPEN, Study.State.PAUSED):
-        raise InputError("Votes can be imported only into a study that is open or paused.")
+        raise InputError(
+            "Votes can be imported only into a study that is open or paused. "
+            "Launch this one if it is a draft, or clone it if it is closed."
+        )
 
 
 def _check(entrance: Entrance, by_judge: dict[str, list[ImportedVote]]) -> None:

@@ -88,7 +88,9 @@ def import_results(request: HttpRequest, pk: int) -> HttpResponse:
             counts = import_batch_results(study, path, form.settings, request.user)
             rejected = counts.pop("rejected", 0)
             votes = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in counts.items()) or "none"
-            messages.success(request, f"Votes: {votes}. Rejected assignments left out: {rejected:,}.")
+            messages.success(
+                request, f"The file is imported. Votes: {votes}. Rejected assignments left out: {rejected:,}."
+            )
             return redirect("recruitment:overview", pk)
     return page(request, study, "import", form=form)
 

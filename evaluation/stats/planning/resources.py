@@ -77,7 +77,10 @@ class Resources(BaseModel):
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if not self.budget and (not self.minutes if self.people else self.minutes and not self.effect):
-            raise ValueError("Give both people and minutes, or a budget, or only the effect to find")
+            raise ValueError(
+                "The planner needs to know what you have. Give both people and minutes, or a budget, or only the "
+                "effect to find"
+            )
         return self
 
     @property

@@ -83,7 +83,10 @@ def delete_draft(study: Study) -> None:
 def _require_no_money(study: Study) -> None:
     protecting = [each for each in Study._meta.related_objects if each.on_delete is PROTECT]
     if any(getattr(study, each.get_accessor_name() or "").exists() for each in protecting):
-        raise InputError("This draft has a budget on record, and records of money are kept. Rename it instead.")
+        raise InputError(
+            "This draft cannot be deleted, because it has a budget on record and records of money are kept. "
+            "Rename it instead."
+        )
 
 
 @contextmanager

@@ -140,7 +140,7 @@ def test_a_mistyped_address_gets_a_reason(run, get):
         "pictures/cluster.png?cluster=x": "whole number",
         "tags/?tag=fog&period=99": "1 to 26",
         "data/?view=1,2": "not a map view",
-        "data/?zoom=0": "zoom above 0",
+        "data/?zoom=0": "a view that the map cannot show",
         "judged/?yes=1,x": "whole number",
         f"compare/?with={'9' * 30}": "",
     }.items():

@@ -33,7 +33,7 @@ def test_a_file_from_notepad_is_read(tmp_path):
         (RATING * 2, "Two questions have the key “good”"),
         (RATING + "yes_from = 3", "the scale ends at 2"),
         (RATING + 'methods = "lda"', "methods: This is a list"),
-        (RATING + 'follow_up = { key = "judge", prompt = "?" }', "The exports have a column “judge”"),
+        (RATING + 'follow_up = { key = "judge", prompt = "?" }', "already have a column “judge”"),
         (RATING + '[[arms]]\nkey = "a"\npictures = true', "no question has one"),
         (RATING + '[[arms]]\nkey = "a"\ntags = 3', r"arm 1 \(“a”\), tags: .* tags_shown"),
         (CHOICE + 'options = [{ key = "a", text = "A", scor = 1 }]', r"option 1 \(“a”\), scor: .* score\?"),

@@ -77,7 +77,7 @@ def test_a_question_that_the_clusters_cannot_answer_is_refused(given, message):
         ({"question": "intrusion", "tags": TEN, "expected": ["knowna"]}, "has 6 different tags"),
         ({"question": "intrusion", "tags": SIX, "expected": ["right"]}, "its one right answer"),
         ({"question": "rating", "tags": TEN, "expected": ["4"]}, "Use 1, 2, 3"),
-        ({"question": "pair", "tags": TEN, "expected": ["this"]}, "has two groups"),
+        ({"question": "pair", "tags": TEN, "expected": ["this"]}, "shows two groups"),
         ({"question": "pair", "tags": ["a", "b"], "other_tags": ["t0r2", "t0r3"], "expected": ["this"]}, "would sway"),
     ],
 )

@@ -105,12 +105,12 @@ def test_the_questions_survive_a_design_file():
 @pytest.mark.parametrize(
     ("question", "message"),
     [
-        (AGE | {"screen_out": ["child"]}, "before 1 .“age”.: screen_out has “child”"),
+        (AGE | {"screen_out": ["child"]}, "before 1 .“age”.: “child” cannot screen anyone out"),
         (AGE | {"screen_out": ["minor", "young", "old"]}, "nobody could take part"),
         (AGE | {"screenout": []}, "Did you mean screen_out"),
         (AGE | {"kind": "pair"}, "Choose from: choice, rating, name"),
         (AGE | {"key": "ai"}, "Two questions about the judge"),
-        (AGE | {"key": "arm"}, "has a column"),
+        (AGE | {"key": "arm"}, "have a column"),
         (AGE | {"picture": "map"}, "shows no cluster"),
         (LANGUAGE | {"screen_out": ["x"]}, "typed answer"),
     ],

@@ -102,7 +102,7 @@ def test_a_follow_up_gets_options_or_goes_with_its_prompt(pages):
         ("choice", {"options-1-score": "high"}, "Option 2: Score: Enter a number"),
         ("choice", {"options-1-text": ""}, "needs two options"),
         ("rating", {"yes_from": 7}, "the scale ends at 3"),
-        ("rating", {"follow_up-prompt": "Sure?", "follow_up-doubtful": "maybe"}, "Follow-up: doubtful is “maybe”"),
+        ("rating", {"follow_up-prompt": "Sure?", "follow_up-doubtful": "maybe"}, "The doubtful answer “maybe”"),
         ("pair", {"methods": ["lda"]}, "compares two methods"),
     ],
 )

@@ -37,7 +37,7 @@ def test_a_study_of_a_run_and_an_upload(researcher_client, researcher):
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [({}, "nothing to judge"), ({"clusters": "a,b\n1,2\n"}, "mine.csv"), ({"setup": "not JSON"}, "Invalid JSON")],
+    [({}, "nothing to judge"), ({"clusters": "a,b\n1,2\n"}, "mine.csv"), ({"setup": "not JSON"}, "not valid JSON")],
 )
 def test_bad_input_stays_on_the_form(researcher_client, given, message):
     page = researcher_client.post(reverse("studies:new"), NEW | {name: upload(text) for name, text in given.items()})
