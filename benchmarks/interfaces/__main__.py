@@ -1,6 +1,6 @@
 """Time every feature through each interface, at the usual size and at ten times it. Linux only.
 
-Each part runs in a new process, on its own copy of the home.
+Each group of features runs in a new process, on its own copy of the home.
 """
 
 import argparse
@@ -10,16 +10,14 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.interfaces.commands import time_commands
-from benchmarks.interfaces.inputs import Inputs, build
-from benchmarks.interfaces.isolation import Part, in_new_process, timings_of
-from benchmarks.interfaces.measures import Only, Timing
-from benchmarks.interfaces.notebook import time_notebook
-from benchmarks.interfaces.server import time_demo, time_server
-from benchmarks.interfaces.site import time_site
+from benchmarks.interfaces.gaps import print_gaps
+from benchmarks.interfaces.inputs import Inputs
+from benchmarks.interfaces.isolation import build, in_new_process, time_group
+from benchmarks.interfaces.measures import Timing
 from benchmarks.interfaces.table import print_table
 
-PARTS: list[Part] = [time_commands, time_notebook, time_site, time_server, time_demo]
+SITE = ("accounts", "runs", "drafts", "results", "steering", "judges", "postings")
+GROUPS = {name: f"site.{name}" for name in SITE} | {name: name for name in ("commands", "notebook", "server")}
 
 
 def _prepare(inputs: Inputs, generator: Path) -> None:
@@ -33,25 +31,25 @@ def _prepare(inputs: Inputs, generator: Path) -> None:
     in_new_process(inputs.folder, build, inputs, generator)
 
 
-def _time_all(inputs: Inputs, only: Only, failed: list[str]) -> list[Timing]:
+def _time_all(inputs: Inputs, groups: list[str], only: str, failed: list[str]) -> list[Timing]:
     timings = []
-    for part in PARTS:
+    for group in groups:
         with tempfile.TemporaryDirectory(dir=inputs.folder) as name:
             inputs.copy_home(Path(name) / "home")
-            found, whole = in_new_process(Path(name), timings_of, part, inputs, Path(name), only)
-        timings += found
-        if not whole:
-            failed.append(f"{part.__name__} at {inputs.times}x")
+            sheet = in_new_process(Path(name), time_group, GROUPS[group], inputs, Path(name), only)
+        timings += sheet.timings
+        failed += sheet.failures
     return timings
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--only", default="", help="a regular expression for 'interface: feature', such as '^pages'")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the inputs for the next time")
     parser.add_argument("--usual", action="store_true", help="leave out the large size")
     parser.add_argument(
-        "--more", choices=["judges", "clusters"], default="judges", help="what makes the large study large"
+        "--more", choices=["judges", "clusters"], default="judges", help="what the paper's study has more of"
     )
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="judge by cpu on a busy machine")
     parser.add_argument("--seed", type=int, default=73)
@@ -65,10 +63,12 @@ def main() -> None:
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda inputs: _prepare(inputs, flags.generator), sizes))
         failed: list[str] = []
-        usual, *large = (_time_all(inputs, Only(flags.only), failed) for inputs in sizes)
+        usual, *large = (_time_all(inputs, flags.groups, flags.only, failed) for inputs in sizes)
         for label, inputs in zip(["Usual", "Ten times"], sizes, strict=False):
             print(f"- {label}: {inputs.description.read_text()}.")
-    print_table(usual, large[0] if large else [], flags.clock)
+        print_table(usual, large[0] if large else [], flags.clock)
+        if not flags.only and set(flags.groups) == set(GROUPS):
+            in_new_process(Path(scratch), print_gaps, {name for timing in usual for name in timing.covers})
     if failed:
         sys.exit(f"Rows are missing, since these failed with the errors above: {', '.join(failed)}.")
 

@@ -2,18 +2,16 @@
 
 import multiprocessing
 import os
-import sys
-import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from benchmarks.interfaces.inputs import Inputs
-from benchmarks.interfaces.measures import Only, Timing
+from benchmarks.interfaces.measures import Sheet
 from benchmarks.served import environment
-
-Part = Callable[[Inputs, Path, Only], Iterator[Timing]]
+from tagstudy.cli.home import open_home
 
 
 def _use_home_in(folder: Path) -> None:
@@ -28,14 +26,16 @@ def in_new_process(folder: Path, function: Callable[..., Any], *arguments: Any) 
         return pool.submit(function, *arguments).result()
 
 
-def timings_of(part: Part, inputs: Inputs, scratch: Path, only: Only) -> tuple[list[Timing], bool]:
-    """Also whether the part came to its end: a feature that fails must not cost the timings before it."""
-    timings = []
-    try:
-        for timing in part(inputs, scratch, only):
-            timings.append(timing)
-            print(f"{inputs.times}x {timing.interface}: {timing.feature}, CPU {timing.first.cpu:.3f}", file=sys.stderr)
-    except Exception:
-        traceback.print_exc()
-        return timings, False
-    return timings, True
+def build(inputs: Inputs, generator: Path) -> None:
+    open_home()
+    import_module("benchmarks.interfaces.building").build(inputs, generator)
+
+
+def time_group(module: str, inputs: Inputs, scratch: Path, only: str) -> Sheet:
+    if module.startswith("site."):
+        open_home()
+        import_module("tagstudy.wsgi")
+    sheet = Sheet(inputs.times, only)
+    with sheet.trying(f"the rest of {module}"):
+        import_module(f"benchmarks.interfaces.{module}").time_all(inputs, scratch, sheet)
+    return sheet

@@ -2,10 +2,12 @@
 
 import re
 import statistics
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+import traceback
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 PAGE_SECONDS = 0.2
@@ -28,17 +30,34 @@ class Timing:
     first: Cost
     again: Cost | None = None
     target: float | None = None  # seconds, at the usual size
-    fixed_queries: bool = False  # whether more data must not bring more queries
+    covers: Collection[str] = ()  # what it used, as `gaps` names it
 
 
-@dataclass(frozen=True)
-class Only:
-    """The features to time: those whose interface and name match a regular expression."""
+@dataclass
+class Sheet:
+    """The timings of one size, and what went wrong."""
 
-    pattern: str
+    times: int
+    only: str  # a regular expression for "interface: feature"
+    timings: list[Timing] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
 
-    def __call__(self, interface: str, feature: str) -> bool:
-        return bool(re.search(self.pattern, f"{interface}: {feature}"))
+    def wants(self, interface: str, feature: str) -> bool:
+        return bool(re.search(self.only, f"{interface}: {feature}"))
+
+    def add(self, timing: Timing) -> None:
+        if self.wants(timing.interface, timing.feature):
+            self.timings.append(timing)
+            print(f"{self.times}x {timing.interface}: {timing.feature}, CPU {timing.first.cpu:.3f}", file=sys.stderr)
+
+    @contextmanager
+    def trying(self, name: str) -> Iterator[None]:
+        """What fails must not cost the other timings."""
+        try:
+            yield
+        except Exception:
+            traceback.print_exc()
+            self.failures.append(f"{name} at {self.times}x")
 
 
 def peak_megabytes(pid: int | str = "self") -> float:

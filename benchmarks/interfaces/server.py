@@ -14,8 +14,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.interfaces.inputs import RUN, STUDY, Inputs
-from benchmarks.interfaces.measures import PAGE_SECONDS, PATIENCE_SECONDS, Cost, Only, Timing
+from benchmarks.interfaces.commands import time_command
+from benchmarks.interfaces.inputs import Inputs
+from benchmarks.interfaces.measures import PAGE_SECONDS, PATIENCE_SECONDS, Cost, Sheet, Timing
 from benchmarks.judging.crowd import Visitor
 from benchmarks.served import TAGSTUDY, process, upload
 from tagstudy.cli.home import open_home
@@ -25,14 +26,20 @@ DEMO_SECONDS = 20
 SECONDS_TO_WAIT = 600
 
 
-def time_demo(inputs: Inputs, scratch: Path, only: Only) -> Iterator[Timing]:
-    """The demo brings its own data, so it has one size."""
-    if inputs.times == 1 and only(INTERFACE, feature := "demo on a fresh home, until it answers"):
-        with _started("demo", TAGSTUDY_HOME=str(scratch / "demo")) as (_, cost):
-            yield Timing(INTERFACE, feature, cost, target=DEMO_SECONDS)
+def time_all(inputs: Inputs, scratch: Path, sheet: Sheet) -> None:
+    _time_serving(inputs, sheet)
+    if inputs.times > 1:  # no input changes the others
+        return
+    for command, target in (("demo", DEMO_SECONDS), ("rehearse", None)):
+        if sheet.wants(INTERFACE, feature := f"{command} on a fresh home, until it answers"):
+            with _started(command, TAGSTUDY_HOME=str(scratch / command)) as (_, cost):
+                sheet.add(Timing(INTERFACE, feature, cost, target=target, covers=[f"tagstudy {command}"]))
+    if sheet.wants(INTERFACE, feature := "worker, until it is idle"):
+        with process([*TAGSTUDY, "worker"], dict(os.environ)):
+            sheet.add(Timing(INTERFACE, feature, _cost_to_server(_wait_until_idle), covers=["tagstudy worker"]))
 
 
-def time_server(inputs: Inputs, scratch: Path, only: Only) -> Iterator[Timing]:
+def _time_serving(inputs: Inputs, sheet: Sheet) -> None:
     features = starting, idle, *_ = (
         "serve, until it answers",
         "serve, from then until it is idle",
@@ -41,10 +48,13 @@ def time_server(inputs: Inputs, scratch: Path, only: Only) -> Iterator[Timing]:
         "first results page",
         "first tag page, with its pictures",
         "upload and run through the API, until done",
+        "GET /health/",
+        "doctor",
     )
-    if not any(only(INTERFACE, feature) for feature in features):
+    if not any(sheet.wants(INTERFACE, feature) for feature in features):
         return
-    headers, link = _signed_in()
+    names = inputs.names()
+    headers, link = _signed_in(names["paper_open"])
     with (
         _started("serve") as (address, cost),
         httpx.Client(base_url=address, headers=headers, timeout=SECONDS_TO_WAIT, trust_env=False) as client,
@@ -54,7 +64,8 @@ def time_server(inputs: Inputs, scratch: Path, only: Only) -> Iterator[Timing]:
             return client.get(url).raise_for_status().text
 
         def tag_page() -> None:
-            for picture in re.findall(r'<img src="(/explore/[^"]+)"', get(f"/explore/{RUN}/tags/?tag={tag}")):
+            page = get(f"/explore/{names['run']}/tags/?tag={names['tag']}")
+            for picture in re.findall(r'<img src="(/explore/[^"]+)"', page):
                 client.get(html.unescape(picture)).raise_for_status()
 
         def upload_and_run() -> None:
@@ -66,23 +77,25 @@ def time_server(inputs: Inputs, scratch: Path, only: Only) -> Iterator[Timing]:
                     raise RuntimeError("The run failed.")
                 time.sleep(0.2)
 
-        tag = inputs.some_tags()[0]
-        yield Timing(INTERFACE, starting, cost)
-        yield Timing(INTERFACE, idle, _cost_to_server(_wait_until_idle))
-        steps: list[tuple[Callable[[], object], float | None]] = [
-            (Visitor(client.base_url.port or 80, link).find_batch, PAGE_SECONDS),
-            (lambda: get("/studies/"), PAGE_SECONDS),
-            (lambda: get(f"/studies/{STUDY}/results/"), PATIENCE_SECONDS),
-            (tag_page, PATIENCE_SECONDS),
-            (upload_and_run, None),
+        sheet.add(Timing(INTERFACE, starting, cost, covers=["tagstudy serve"]))
+        sheet.add(Timing(INTERFACE, idle, _cost_to_server(_wait_until_idle)))
+        # Each with its target, and what no other row covers.
+        steps: list[tuple[Callable[[], object], float | None, list[str]]] = [
+            (Visitor(client.base_url.port or 80, link).find_batch, PAGE_SECONDS, []),
+            (lambda: get("/studies/"), PAGE_SECONDS, []),
+            (lambda: get(f"/studies/{names['paper']}/results/"), PATIENCE_SECONDS, []),
+            (tag_page, PATIENCE_SECONDS, []),
+            (upload_and_run, None, []),
+            (lambda: get(f"{address}/health/"), PAGE_SECONDS, ["/health/"]),
         ]
-        for feature, (step, target) in zip(features[2:], steps, strict=True):
-            if only(INTERFACE, feature):
-                yield Timing(INTERFACE, feature, _cost_to_server(step), target=target)
+        for feature, (step, target, covers) in zip(features[2:-1], steps, strict=True):
+            if sheet.wants(INTERFACE, feature):
+                sheet.add(Timing(INTERFACE, feature, _cost_to_server(step), target=target, covers=covers))
+        time_command(sheet, "doctor", ["doctor"])  # it fails unless a worker runs
 
 
-def _signed_in() -> tuple[dict[str, str], str]:
-    """A researcher's headers, and the path of a study that is open."""
+def _signed_in(open_study: int) -> tuple[dict[str, str], str]:
+    """A researcher's headers, and the path of the study's link."""
     open_home()
     from django.test import Client
 
@@ -97,7 +110,7 @@ def _signed_in() -> tuple[dict[str, str], str]:
         "Authorization": f"Bearer {create_token(user, 'benchmark')}",
         "Cookie": f"sessionid={browser.cookies['sessionid'].value}",
     }
-    return headers, public_link(Study.objects.latest("pk")).path
+    return headers, public_link(Study.objects.get(pk=open_study)).path
 
 
 @contextmanager

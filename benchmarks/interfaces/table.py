@@ -31,7 +31,7 @@ class Feature:
             "time": self.seconds(usual) / usual.target if usual.target else 0,
             "growth": self.growth / MOST_GROWTH,
         }
-        if usual.fixed_queries and large and (large.first.queries or 0) > (usual.first.queries or 0):
+        if large and (large.first.queries or 0) > (usual.first.queries or 0):
             shares["queries"] = (large.first.queries or 0) / (usual.first.queries or 0.5)
         return shares
 
