@@ -1,6 +1,7 @@
 """How alike two sets of clusters are, by the tags that they share."""
 
 from dataclasses import dataclass
+from math import comb
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -33,11 +34,22 @@ def nearest_clusters(clustering: "Clustering", method: str, cluster: int, most: 
 
 
 def adjusted_rand(ours: pl.DataFrame, theirs: pl.DataFrame) -> tuple[int, float | None]:
-    """How many tags two clusterings share, and on those their adjusted Rand index: 1 if equal, 0 by chance."""
-    from sklearn.metrics import adjusted_rand_score
+    """How many tags two clusterings share, and on those their adjusted Rand index: 1 if equal, 0 by chance.
 
+    It is Hubert and Arabie's (1985). Importing scikit-learn for it would take many times as long as the whole page.
+    """
     both = ours.select("tag", "cluster").join(theirs.select("tag", other="cluster"), on="tag")
-    return len(both), adjusted_rand_score(both["cluster"], both["other"]) if len(both) > 1 else None
+    if len(both) < 2:
+        return len(both), None
+    # The pairs of tags that share a cluster.
+    in_ours, in_theirs, in_both = (
+        sum(comb(size, 2) for size in both.group_by(keys).len()["len"])
+        for keys in ("cluster", "other", ["cluster", "other"])
+    )
+    if in_ours == in_theirs == in_both:
+        return len(both), 1.0
+    by_chance = in_ours * in_theirs / comb(len(both), 2)
+    return len(both), (in_both - by_chance) / ((in_ours + in_theirs) / 2 - by_chance)
 
 
 @dataclass(frozen=True)

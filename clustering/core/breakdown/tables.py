@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.special import bdtrc
 
 from clustering.core.counting.counts import Counts
 from clustering.core.counting.visits import SEASONS, SINCE
 from clustering.core.methods import METHODS
+from clustering.core.patterns.evidence import benjamini_hochberg
 from tagstudy.common.errors import InputError
 
 PARTS = ("group", "season", "month", "year")
@@ -86,8 +88,6 @@ def leading(counts: Counts, subjects: Subjects, parts: Sequence[str], top: int) 
 
     That allows for how many tags people add there, or else every subject would lead where they add the most.
     """
-    from scipy.stats import binom, false_discovery_control
-
     names, table = subjects.names.columns, users_table(counts, subjects, parts, zeros=True)
     keys = [name for name in table.columns[: table.columns.index("users")] if name not in names]
     if top < 1:
@@ -97,9 +97,9 @@ def leading(counts: Counts, subjects: Subjects, parts: Sequence[str], top: int) 
     cells = table.select(keys).unique(maintain_order=True).with_row_index("cell")
     breakdown, everyone = counts.visits.by(*parts), table["all_users"].to_numpy()
     expected = np.concatenate([np.empty(0), *map(breakdown.expected, subjects.rows)])
-    p_values = binom.sf(table["users"].to_numpy() - 1, everyone, (expected / everyone).clip(max=1))
+    p_values = bdtrc(table["users"].to_numpy() - 1, everyone, (expected / everyone).clip(max=1))
     table = table.with_columns(expected=expected.round(1)).join(cells, on=keys, maintain_order="left")
-    sure = table.filter(false_discovery_control(p_values) <= FALSE_LEADS).filter(pl.col("users") >= FEWEST_LEADING)
+    sure = table.filter(benjamini_hochberg(p_values) <= FALSE_LEADS).filter(pl.col("users") >= FEWEST_LEADING)
     ordered = sure.sort("cell", pl.col("expected") - pl.col("users"), *names)
     return ordered.filter(pl.int_range(pl.len()).over("cell") < top).drop("cell")
 
