@@ -9,6 +9,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
+from importlib import import_module
 from multiprocessing.sharedctypes import Synchronized
 from typing import Any
 
@@ -59,14 +60,14 @@ def measure(count: int) -> None:
 
     def step(name: str, act: Callable[[], Any]) -> Any:
         await_save()
-        longest.value, start = 0, time.perf_counter()
-        result, seconds = act(), time.perf_counter() - start
+        longest.value, start, used = 0, time.perf_counter(), time.process_time()
+        result, seconds, processor = act(), time.perf_counter() - start, time.process_time() - used
         await_save()
-        print(row(name, f"{seconds:.1f} s", f"{longest.value:.2f} s"), flush=True)
+        print(row(name, f"{seconds:.1f} s", f"{processor:.1f} s", f"{longest.value:.2f} s"), flush=True)
         return result
 
     print(f"A study of {count:,} clusters, each asked two questions.\n")
-    print(head("Step", "Takes", "Longest wait of an autosave"))
+    print(head("Step", "Takes", "Processor time", "Longest wait of an autosave"))
     study = step("set up", lambda: drafting.create_study("Large", clusters(count)))
     clone = step("clone", lambda: drafting.clone_study(study))
     step("show fewer tags", lambda: drafting.revise(clone, clone.protocol.model_copy(update={"tags_shown": 5})))
@@ -90,6 +91,7 @@ def main() -> None:
         for name in ("DATABASE_URL", "REDIS_URL", "TAGSTUDY_S3_BUCKET", "TAGSTUDY_URL"):
             os.environ.pop(name, None)
         open_home()
+        import_module("tagstudy.wsgi")  # pages make these changes, in a process that collects garbage less often
         measure(count)
 
 

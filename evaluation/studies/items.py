@@ -7,6 +7,7 @@ from random import SystemRandom
 from typing import Any, Self
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from clustering.core.bins.tags import fold
 from evaluation.design import Group
@@ -134,10 +135,8 @@ def store_draft(draft: Draft, items: list[Item]) -> None:
     new = [cluster for cluster in draft.clusters if cluster.pk is None]
     kept = {cluster.method for cluster in draft.clusters if cluster.pk}
     leaving = study.clusters.exclude(method__in=kept)
-    stored = {row[:2]: row[2:] for row in real.values_list("cluster", "question", "tags", "content")}
-    wanted = {(_id(item), item.question): (item.tags, item.content) for item in items}
     pictures = _drop_outdated_pictures(draft)
-    if new or leaving.exists() or stored != wanted:
+    if new or leaving.exists() or not _are_stored(items, real):
         pictures += list(real.exclude(picture="").values_list("picture", flat=True))
         mark_unfinished(study, [*{cluster.method for cluster in new}, *leaving.values_list("method", flat=True)])
         for rows in (study.panels.all(), real, leaving):
@@ -157,6 +156,12 @@ def store_draft(draft: Draft, items: list[Item]) -> None:
             protocol_json=draft.protocol.model_dump(mode="json"),
             source=draft.origin.model_copy(update={"unfinished": None}).model_dump(mode="json"),
         )
+
+
+def _are_stored(items: list[Item], stored: QuerySet[Item]) -> bool:
+    wanted = {(_id(item), item.question): (item.tags, item.content) for item in items}
+    rows = stored.values_list("cluster", "question", "tags", "content").iterator()
+    return stored.count() == len(wanted) and all(wanted.get(row[:2]) == row[2:] for row in rows)
 
 
 def _drop_outdated_pictures(draft: Draft) -> list[str]:

@@ -71,7 +71,7 @@ def yielding(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
 
 
 def delete_in_pieces(study: Study, rows: QuerySet) -> None:
-    everyone = rows.model._default_manager
+    everyone = rows.model._default_manager.only("pk")  # Django loads what it deletes, to follow its cascades
     write_in_pieces(study, list(rows.values_list("pk", flat=True)), lambda pks: everyone.filter(pk__in=pks).delete())
 
 
