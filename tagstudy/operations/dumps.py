@@ -1,5 +1,7 @@
 """A database as plain rows, which any supported database and any later release can take in."""
 
+import ast
+import base64
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -7,6 +9,7 @@ from typing import Any
 
 from django.core.management.color import no_style
 from django.db import connection
+from django.db.models import BinaryField
 
 from tagstudy.operations.schema import Table
 
@@ -17,9 +20,19 @@ def dump(table: Table) -> Iterator[str]:
     """JSON lines: the columns' names, then each row. Times and decimals are text, so they stay exact."""
     names = [field.attname for field in table._meta.concrete_fields]
     yield json.dumps(names) + "\n"
-    encode = json.JSONEncoder(default=str).encode
+    encode = json.JSONEncoder(default=_as_text).encode
     for row in table._base_manager.order_by("pk").values_list(*names).iterator(ROWS_AT_ONCE):
         yield encode(row) + "\n"
+
+
+def _as_text(value: object) -> str:
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def _from_json(field: Any, value: Any) -> Any:
+    if isinstance(field, BinaryField) and value and value.startswith(("b'", 'b"')):  # as release 0.2.0 wrote bytes
+        return ast.literal_eval(value)
+    return field.to_python(value)
 
 
 def clear(tables: Iterable[Table]) -> None:
@@ -37,7 +50,7 @@ def load(table: Table, lines: Iterable[bytes]) -> None:
         while some := list(islice(rows, ROWS_AT_ONCE)):
             values = [
                 [
-                    field.get_db_prep_save(field.to_python(value), cursor.db)
+                    field.get_db_prep_save(_from_json(field, value), cursor.db)
                     for field, value in zip(fields, row, strict=True)
                 ]
                 for row in some
