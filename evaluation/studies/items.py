@@ -78,6 +78,7 @@ def plan_items(draft: Draft, pictures: Mapping[str, str]) -> list[Item]:
         each for each in items if each.question in needing and not (each.picture or can_draw(counts, protocol, each))
     ]
     if bare and pictures and not counts:
+        bare = _not_sampled_out(draft, items, bare)
         _refuse_new_pictures(draft, bare, of_runs)
     lacking = {_key(item.cluster) for item in bare}
     # The odd cluster of a run whose tags have no place or no time must not keep the whole study from launching.
@@ -194,6 +195,14 @@ def discarding_unused_counts(draft: Draft) -> Iterator[None]:
         yield
     finally:
         discard_counts([*folders, *draft.origin.counts_folders])
+
+
+def _not_sampled_out(draft: Draft, items: list[Item], bare: list[Item]) -> list[Item]:
+    """Only a sample's clusters were ever drawn, so the others lack a picture through no fault, and need none."""
+    skipped = {_key(item.cluster) for item in bare} & set(draft.origin.dispensable)
+    keys = (_key(item.cluster) for item in items if skipped.isdisjoint(map(_key, _shown(item))))
+    needed = skipped | draw_sample(keys, draft.protocol)[0]
+    return [item for item in bare if _key(item.cluster) in needed]
 
 
 def _refuse_new_pictures(draft: Draft, bare: list[Item], of_runs: Mapping[str, str]) -> None:

@@ -1,7 +1,8 @@
 """Studies with every feature at once. After each thing that can happen to one, all that is promised must still hold.
 
 Each study has every kind of question, three arms, a sample of its clusters, practice, checks, repeats, questions about
-the judge, early stopping, another language, and people who are paid by a link or by a service.
+the judge, early stopping, another language, and people who are paid by a link or by a service. One has an arm with
+pictures, and goes through the judges' pages.
 """
 
 import io
@@ -15,9 +16,10 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 
+from evaluation.design import preset
 from evaluation.design.kinds.name import Name
 from evaluation.judging.admission.joining import join
-from evaluation.judging.admission.tokens import withdrawal_path
+from evaluation.judging.admission.tokens import withdrawal_path, work_path
 from evaluation.judging.steering import lifecycle
 from evaluation.judging.steering.inclusion import bring_back, leave_out
 from evaluation.judging.steering.privacy import erase_judge, purge_external_ids
@@ -31,20 +33,24 @@ from evaluation.models import Assignment
 from evaluation.protocol import Protocol
 from evaluation.python_api import evaluate
 from evaluation.recruitment import ledger, payments, postings
-from evaluation.recruitment.terms import LinkTerms
+from evaluation.recruitment.terms import HandTerms, LinkTerms
 from evaluation.stats.planning.resources import Resources
 from evaluation.stats.reproducing import reproduce
 from evaluation.stats.tables.catalogue import TABLES
 from evaluation.studies import results
-from evaluation.studies.drafting import clone_study, create_study, launch
+from evaluation.studies.drafting import clone_study, create_study, delete_draft, launch, problems, revise
 from evaluation.studies.export import export_study
+from evaluation.studies.origin import origin_of
+from evaluation.studies.pictures import read_picture
 from evaluation.studies.planning import apply_plan, last_plan, pilot_from
 from evaluation.studies.setups import read_setup, setup_json, study_from_setup
 from evaluation.studies.simulation import simulate_judges
 from evaluation.studies.survey import survey_frame
+from tagstudy.common.errors import InputError
 from tagstudy.operations import backup, dumps, schema
 from tests.support.designs import EVERY_KIND, OPTIONS, topic_study, topics
 from tests.support.ethics import AGE, AI, LANGUAGE
+from tests.support.forms import Browser
 from tests.support.recruiting import Desk, fake_server, fakes  # noqa: F401
 from tests.support.studies import clustering, stored_run
 
@@ -306,6 +312,55 @@ def test_a_service_pays_for_every_kind_whatever_becomes_of_the_answers(service, 
     assert list(desk.payments().values_list("state", "amount")) == [("paid", Decimal("4.00"))] * 4
     assert set(study.judgments.filter(status="counted").values_list("judge", flat=True)) == {people[3].pk}
     desk.check_books(), check_places(study)
+
+
+def pictures_in(study):
+    items = study.items.exclude(picture="").values_list("question", "cluster__name", "picture")
+    return {(question, cluster): read_picture(name) for question, cluster, name in items}
+
+
+def test_an_arm_with_pictures_meets_every_other_feature(researcher, fakes, restore, rows_of_home):  # noqa: F811
+    pair, name, intrusion = OTHER_KINDS
+    pictured = [CHOICE | {"picture": "map"}, RATING | {"picture": "year"}, name | {"picture": "map"}]
+    design = {"questions": [*pictured, pair, intrusion | {"words": 2}], "arms": preset("paper").arms}
+    settings = {"methods": ["geo", "motion"], "clusters_per_method": 1, "judges": 2, "agreement": 50, "stop": "exact"}
+    run, desk = stored_run(researcher), Desk("prolific", fakes)
+    desk.study = study = create_study("Seen", run, Protocol(design=design, language="de", **settings), researcher)
+    launch(study, seed=0), desk.start(batches=5, reward=Decimal("4.00"), judges=8, budget=500)
+    drawn = pictures_in(study)
+    people = [desk.work(number, batches=0) for number in range(8)]
+    for number, judge in enumerate(people):
+        work(judge), desk.leave(number, code=judge.code), desk.round()
+    assert len(drawn) == 6 and study.panels.filter(arm="visual", stopped=True).exists()
+    ada, bob, cyd, *_ = [judge for judge in people if judge.arm == "visual"]
+    gone = bob.external_id
+    leave_out(ada), withdraw(study, ada.code), erase_judge(bob), leave_out(cyd), restore()
+    desk.approve_all(), desk.round(), desk.round(), check_places(study)
+    assert [line.amount for line in desk.fake.books] == [400] * 8 and holds(rows_of_home(), gone) == []
+
+    # Those three have freed places in one arm alone, which someone with an account takes.
+    account = postings.launch(study, "local", HandTerms(pay_per_batch=PER_BATCH))
+    newcomer = join(account.entrance, user=researcher)
+    assert newcomer.arm == "visual" and work(newcomer, batches=1) == 1
+    assert take_batch(newcomer).question == "choice"
+    page = Browser(work_path(newcomer), user=researcher)
+    served = {page.client.get(address).content for address in page.pictures}
+    assert 'lang="de"' in page.html and served == {drawn[key] for key in drawn if key[0] == "choice"}
+    withdraw(study, newcomer.code), erase_judge(newcomer)
+    assert owed(account) == {newcomer.pk: PER_BATCH}
+
+    # The clusters outside the sample have no pictures, and a study from a file cannot draw them.
+    clone, from_file = copies(study)
+    revise(clone, clone.protocol.changed({"language": "fr", "questions": ["choice"]})), launch(clone)
+    assert len(pictures_in(clone)) == 2 and not set(pictures_in(clone).values()) & set(drawn.values())
+    for changes in ({"language": "fr"}, {"clusters_per_method": 2}):
+        with pytest.raises(InputError, match="need new pictures"):
+            revise(from_file, from_file.protocol.changed(changes))
+    again = copies(from_file)
+    delete_draft(from_file), restore()
+    for copy in again:
+        assert (content(copy), pictures_in(copy), problems(copy)) == (content(study), drawn, [])
+        assert origin_of(copy).sampled == {"geo": (1, 3), "motion": (1, 3)}
 
 
 @pytest.mark.parametrize("forget", ["erase", "purge"])
