@@ -182,4 +182,6 @@ def _history_notes(study: Study) -> list[str]:
         notes.append(f"We left out {how_many(len(skipped), 'cluster')} for which no picture could be drawn.")
     if erased := study.judges.filter(erased=True, withdrawn=False).count():
         notes.append(f"The answers of {how_many(erased, 'judge')} were erased on request.")
+    if among := study.judges.filter(erased=True, withdrawn=False, ineligible=False).count():
+        notes.append(f"Those whom we count as left out include {how_many(among, 'erased judge')}.")
     return notes

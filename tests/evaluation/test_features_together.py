@@ -337,6 +337,8 @@ def test_an_arm_with_pictures_meets_every_other_feature(researcher, fakes, resto
     leave_out(ada), withdraw(study, ada.code), erase_judge(bob), leave_out(cyd), restore()
     desk.approve_all(), desk.round(), desk.round(), check_places(study)
     assert [line.amount for line in desk.fake.books] == [400] * 8 and holds(rows_of_home(), gone) == []
+    methods = results.evaluate_study(study).methods_paragraph
+    assert "left out 2 judges" in methods and "left out include 1 erased judge" in methods
 
     # Those three have freed places in one arm alone, which someone with an account takes.
     account = postings.launch(study, "local", HandTerms(pay_per_batch=PER_BATCH))
@@ -361,6 +363,16 @@ def test_an_arm_with_pictures_meets_every_other_feature(researcher, fakes, resto
     for copy in again:
         assert (content(copy), pictures_in(copy), problems(copy)) == (content(study), drawn, [])
         assert origin_of(copy).sampled == {"geo": (1, 3), "motion": (1, 3)}
+
+
+def test_the_copies_of_a_rehearsed_study_can_have_real_judges(fakes):  # noqa: F811
+    desk = Desk("mturk", fakes)
+    desk.launch(mode="sandbox"), desk.study.refresh_from_db()
+    assert desk.study.simulated and desk.plan().problems
+    for copy in copies(desk.study):
+        launch(copy)
+        desk.study = copy
+        assert (copy.simulated, copy.budgets.count(), desk.plan().problems) == (False, 0, [])
 
 
 @pytest.mark.parametrize("forget", ["erase", "purge"])

@@ -51,6 +51,7 @@ def test_a_layer_is_uploaded_shown_as_text_and_carried_over_in_plain_sight(datas
     post(json.dumps(ISLAND).encode(), clusters=4, cell_size=0.5)
     first = finished(Run.objects.get())
     assert "Near &lt;b&gt;Isle, within 30 km" in researcher_client.get(first.get_absolute_url()).text
+    assert "/figures/places.pdf?method=geo" in researcher_client.get(first.get_absolute_url(), follow=True).text
     assert b"<b>Isle" in researcher_client.get(f"/explore/{first.pk}/places.geojson").content
 
     form = researcher_client.get(f"{dataset.get_absolute_url()}new-run/?like={first.pk}").text
