@@ -60,7 +60,8 @@ def pictures_of(study: Study) -> dict[str, str]:
 
 def can_draw(counts: Sequence[Counts], protocol: Protocol, item: Item) -> bool:
     vectors, members, _ = _subject(protocol, item)
-    return bool(vectors) and any(figures.can_picture(each, vectors, _folded(members)) for each in counts)
+    tries = members[:1], members  # a cluster may have hundreds of tags, and its first nearly always settles it
+    return bool(vectors) and any(figures.can_picture(each, vectors, _folded(tags)) for tags in tries for each in counts)
 
 
 def same_map(one: Counts, other: Counts) -> bool:
