@@ -44,17 +44,17 @@ EVERY_KIND = {
 }
 
 
-def models(count: int, seed: int, *names: str) -> tuple[dict[str, np.ndarray], list[str]]:
+def models(count: int, words: int, seed: int, *names: str) -> tuple[dict[str, np.ndarray], list[str]]:
     """Each model's weights of topics by words, and the words. The models found much the same topics."""
-    rng, words = np.random.default_rng(seed), WORDS_A_TOPIC * count
+    rng = np.random.default_rng(seed)
     shared = rng.gamma(0.05, size=(count, words))
     weights = {name: shared * rng.lognormal(0, 0.5, shared.shape) for name in names}
     return weights, [f"word{number}" for number in range(words)]
 
 
 def topics(count: int, seed: int, *names: str) -> pl.DataFrame:
-    rng = np.random.default_rng(seed)
-    return tagstudy.topics(*models(count, seed, *names), statistics={"npmi": {n: rng.random(count) for n in names}})
+    rng, fitted = np.random.default_rng(seed), models(count, WORDS_A_TOPIC * count, seed, *names)
+    return tagstudy.topics(*fitted, statistics={"npmi": {n: rng.random(count) for n in names}})
 
 
 def layer(areas: int) -> dict[str, Any]:

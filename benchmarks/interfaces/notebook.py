@@ -11,6 +11,7 @@ from benchmarks.interfaces.inputs import Inputs
 from benchmarks.interfaces.measures import PATIENCE_SECONDS, Sheet, Timing, cost_of
 
 INTERFACE = "Python"
+VOCABULARY = 25_000  # at both sizes, so that ten times the topics are ten times the weights
 Call = Callable[[], Any]
 
 
@@ -45,7 +46,7 @@ def _time_runs(inputs: Inputs, timed: Callable[..., None]) -> None:
 
 def _time_studies(inputs: Inputs, scratch: Path, timed: Callable[..., None]) -> None:
     folder = inputs.folder
-    models = cache(lambda: generated.models(inputs.topics, inputs.seed, "lda", "nmf"))
+    models = cache(lambda: generated.models(inputs.topics, VOCABULARY, inputs.seed, "lda", "nmf"))
     timed("tagstudy.topics()", lambda: tagstudy.topics(*models()), models)
     timed("tagstudy.load_design()", lambda: tagstudy.load_design(folder / "design.toml"))
     timed("tagstudy.save_design()", lambda: tagstudy.save_design(generated.EVERY_KIND, scratch / "design.toml"))

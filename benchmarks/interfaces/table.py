@@ -7,6 +7,7 @@ from benchmarks.markdown import head, row
 
 MOST_GROWTH = 12
 SHORTEST = 0.01  # seconds; growth is reckoned from no less, since shorter times are mostly noise
+KINDS = ("time", "growth", "queries")
 HEADINGS = ("Interface", "Feature", "Target", "Wall", "CPU", "Again", "Memory, MB", "Queries", "Growth", "Over")
 
 
@@ -67,6 +68,11 @@ def print_table(usual: list[Timing], large: list[Timing], clock: str) -> None:
         f"Wall and CPU are of the first use; Again is the median of later ones. Judged by {clock} time, "
         f"{sum(bool(feature.over) for feature in features)} of {len(features)} rows are over.\n"
     )
+    print(head("Interface", "Rows", "Over in time", "Over in growth", "With more queries"))
+    for interface in dict.fromkeys(timing.interface for timing in usual):
+        own = [feature for feature in features if feature.usual.interface == interface]
+        print(row(interface, len(own), *(sum(kind in each.over for each in own) for kind in KINDS)))
+    print()
     print(head(*HEADINGS))
     for feature in sorted(features, key=lambda each: max(each.shares.values()), reverse=True):
         print(row(*feature.cells()))

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from django.test.client import BOUNDARY, encode_multipart
+
 from benchmarks.interfaces.inputs import BY_AREA, Inputs
 from benchmarks.interfaces.measures import PAGE_SECONDS, PATIENCE_SECONDS, Sheet
 from benchmarks.interfaces.site.visitor import Researcher, under
@@ -62,10 +64,12 @@ def _change(site: Researcher, inputs: Inputs, scratch: Path) -> None:
     site.do("PATCH /api/runs/{queued}", {"name": "Renamed"})
     site.do("DELETE /api/runs/{queued}")
 
-    names["uploaded"] = site.do("POST /datasets/upload/", {"files": inputs.records}, target=None)
+    with inputs.records.open("rb") as records:
+        (form := scratch / "form").write_bytes(encode_multipart(BOUNDARY, {"files": records}))
+    names["uploaded"] = site.do("POST /datasets/upload/", form, target=None)
     site.do("POST /datasets/{uploaded}/rename/", {"name": "Renamed"})
     site.do("POST /datasets/{uploaded}/delete/")
-    names["uploaded"] = site.do("POST /api/datasets", {"files": inputs.records}, target=None)["id"]
+    names["uploaded"] = site.do("POST /api/datasets", form, target=None)["id"]
     site.do("PUT /api/datasets/{uploaded}/read-options", {"tags_column": "tags"})
     site.do("PATCH /api/datasets/{uploaded}", {"name": "Renamed"})
     site.do("DELETE /api/datasets/{uploaded}")

@@ -10,6 +10,7 @@ from typing import Any
 from django.contrib import messages
 from django.db import connection
 from django.test import Client
+from django.test.client import MULTIPART_CONTENT
 
 from benchmarks.interfaces.gaps import address_of
 from benchmarks.interfaces.inputs import Inputs
@@ -36,16 +37,23 @@ class Visitor:
         self.used: set[str] = set()
 
     def send(self, request: str, body: Any = None) -> Any:
-        """`request` is a method and an address. The API gets JSON, unless a value is the path of a file to upload."""
+        """`request` is a method and an address. The API gets JSON, unless a value is the path of a file to upload.
+
+        A `body` that is itself a path holds a whole multipart form, and is read as it would be from a socket.
+        """
         method, address = request.format(**self.names).split(" ", 1)
         is_api, body = address.startswith("/api/"), body or {}
         with ExitStack() as stack:
-            files = {name: stack.enter_context(at.open("rb")) for name, at in body.items() if isinstance(at, Path)}
             if method == "GET":
                 response = self.client.get(address)
-            elif is_api and not files:
+            elif isinstance(body, Path):
+                stream: Any = {"wsgi.input": stack.enter_context(body.open("rb"))}
+                stream["CONTENT_LENGTH"] = body.stat().st_size
+                response = self.client.generic(method, address, CONTENT_TYPE=MULTIPART_CONTENT, **stream)
+            elif is_api and not any(isinstance(value, Path) for value in body.values()):
                 response = self.client.generic(method, address, json.dumps(body), "application/json")
             else:
+                files = {name: stack.enter_context(at.open("rb")) for name, at in body.items() if isinstance(at, Path)}
                 response = self.client.post(address, body | files)
         content = response.getvalue()
         said = [str(each) for each in messages.get_messages(response.wsgi_request) if each.level >= messages.ERROR]
