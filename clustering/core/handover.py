@@ -1,5 +1,6 @@
 """A dataclass as a folder, which one worker writes and another reads. Nothing is pickled."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -38,13 +39,18 @@ def load(kind: type[Thing], folder: Path) -> Thing:
 
 
 def save_named(arrays: Mapping[str, np.ndarray], folder: Path) -> None:
-    """Like an .npz file, but much quicker to load."""
+    """Like an .npz file of flat arrays, but one that can be used without a copy."""
     folder.mkdir()
+    places = {}
     with (folder / "arrays").open("wb") as file:
-        for array in (np.array(list(arrays)), *arrays.values()):
-            np.save(file, array)
+        for name, array in arrays.items():
+            places[name] = array.dtype.str, len(array), file.tell()
+            array.tofile(file)
+            file.write(bytes(-file.tell() % 8))  # the next array is aligned
+    (folder / "places").write_text(json.dumps(places))
 
 
 def load_named(folder: Path) -> dict[str, np.ndarray]:
-    with (folder / "arrays").open("rb") as file:
-        return {str(name): np.load(file) for name in np.load(file)}
+    mapped = np.memmap(folder / "arrays", mode="c").data
+    places = json.loads((folder / "places").read_text())
+    return {name: np.frombuffer(mapped, *place) for name, place in places.items()}

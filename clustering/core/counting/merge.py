@@ -45,19 +45,18 @@ def _in_filled_cells(plan: Plan, folds: list[Tables]) -> tuple[np.ndarray, list[
             f"{plan.origin['source']}: the records fill {len(cells):,} cells of {plan.cell_size:g} degrees, "
             f"and the limit is {MOST_CELLS:,}. Give a larger --cell-size, or a smaller --region."
         )
-    columns = {"geo": cells, "motion": (cells[:, None] * PERIODS + np.arange(PERIODS)).ravel()}
-    columns |= {f"{name}_shares": kept for name, kept in columns.items()}
-    return cells, [tables | {name: _only(tables[name], kept) for name, kept in columns.items()} for tables in folds]
+    motions = (cells[:, None] * PERIODS + np.arange(PERIODS)).ravel()
+    return cells, [tables | _only(tables, "geo", cells) | _only(tables, "motion", motions) for tables in folds]
 
 
-def _only(matrix: sparse.csr_array, columns: np.ndarray) -> sparse.csr_array:
-    """Renumber the columns. `columns` is sorted and holds every column that is in use."""
+def _only(tables: Tables, name: str, columns: np.ndarray) -> Tables:
+    """Renumber the columns of a table and its shares. `columns` is sorted and holds every column that is in use."""
+    matrix = tables[name]
     if matrix.shape[1] <= max(matrix.nnz, 2**20):
         renumbered = np.zeros(matrix.shape[1], np.int32)
         renumbered[columns] = np.arange(len(columns))
-        indices = renumbered[matrix.indices]
+        indices = renumbered.take(matrix.indices, mode="wrap")
     else:
         indices = np.searchsorted(columns, matrix.indices).astype(np.int32)
-    return sparse.csr_array(
-        (matrix.data, indices, matrix.indptr.astype(np.int32)), shape=(matrix.shape[0], len(columns))
-    )
+    places, shape = (indices, matrix.indptr.astype(np.int32)), (matrix.shape[0], len(columns))
+    return {each: sparse.csr_array((tables[each].data, *places), shape=shape) for each in (name, f"{name}_shares")}

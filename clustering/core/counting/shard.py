@@ -5,20 +5,21 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from clustering.core import handover
-from clustering.core.bins.periods import HOURS, NO_PERIOD, PERIODS, TIME_BINS, WEEKDAYS
+from clustering.core.bins.periods import NO_PERIOD, PERIODS
 from clustering.core.choosing.groups import NO_GROUP
 from clustering.core.counting.buckets import Bucket, Encoded, read, run_starts
-from clustering.core.counting.counts import ALL_PHOTOS, Tables, from_arrays, to_arrays
+from clustering.core.counting.counts import Tables, from_arrays, to_arrays
 from clustering.core.counting.plan import Plan
-from clustering.core.counting.shares import shares_of, time_shares
+from clustering.core.counting.shares import shares_of
 from clustering.core.counting.spots import SpotTally
 from clustering.core.counting.tally import Tally
+from clustering.core.counting.times import TimeTally, masks_of, moments_of
 from clustering.core.counting.visits import PERIOD_BITS, Piece
 from clustering.core.progress import Advance
 from tagstudy.common.chunks import in_groups
@@ -37,7 +38,7 @@ class Counted:
     visits: list[Piece]
 
     def save(self, folder: Path) -> None:
-        folds = [tables | {"visits": piece.tags} for tables, piece in zip(self.tables, self.visits, strict=True)]
+        folds = [tables | {"visits": piece.of_tags} for tables, piece in zip(self.tables, self.visits, strict=True)]
         lists = {f"{n}.{name}": getattr(piece, name) for n, piece in enumerate(self.visits) for name in Piece.LISTS}
         handover.save_named(to_arrays(folds) | lists, folder)
 
@@ -68,6 +69,14 @@ def _grouped(buckets: list[Bucket]) -> list[Sequence[Bucket]]:
     return in_groups(buckets, together)
 
 
+class _Stays(NamedTuple):
+    """Runs of records, in their order, that share a user, cell, period and month. Most users' photos come in bursts."""
+
+    of_record: np.ndarray
+    stop: np.ndarray  # by stay: a number for its user, cell and period
+    cell: np.ndarray  # by stay: -1 for none
+
+
 class _Counter:
     """Orders records by user, cell and period, and lists each tag's records in that order.
 
@@ -80,20 +89,15 @@ class _Counter:
         self._geo, self._motion = (Tally(tags + 2, grid.count * each, weighted=True) for each in (1, PERIODS))
         self._together, self._spots = Tally(tags + 2, tags), SpotTally(grid.size)
         self.pieces: list[Piece] = []
-        self._time_shares = np.zeros((tags + 2, 64), np.int64)
-        self._times = np.zeros((tags + 2, 64), np.int64)  # a column for each bit of _time_masks
+        self._times = TimeTally(tags + 2)
         self._totals = np.zeros((tags + 2, 2), np.int64)  # users, photos
         self._lock = Lock()
 
     def tables(self) -> Tables:
-        edges = np.cumsum(list(TIME_BINS.values()))
-        times, shares = (np.split(table, edges, axis=1) for table in (self._times, self._time_shares))
-        small = dict(zip(TIME_BINS, times, strict=False)) | {"totals": self._totals}
         large = in_threads(Tally.matrices, (self._motion, self._geo, self._together, self._spots))
         names = "motion", "motion_shares", "geo", "geo_shares", "together", "spots"
         tables = dict(zip(names, chain(*large), strict=True))
-        tables |= {f"{name}_shares": sparse.csr_array(table) for name, table in zip(TIME_BINS, shares, strict=False)}
-        return tables | {name: sparse.csr_array(table.astype(np.int32)) for name, table in small.items()}
+        return tables | self._times.tables() | {"totals": sparse.csr_array(self._totals.astype(np.int32))}
 
     def add(self, buckets: Sequence[Bucket]) -> None:
         encoded = read(*buckets)
@@ -106,25 +110,27 @@ class _Counter:
         small_cell = cell + 1 if self._grid.count < 2**26 else np.unique(cell, return_inverse=True)[1]
         stop = records["user"].astype(np.int64) << 32 | small_cell << PERIOD_BITS | records["period"]
         order = np.argsort(stop)
-        stop, cell, masks = stop[order], cell[order], _time_masks(records)[order]
+        stop, moments = stop.take(order), moments_of(records).take(order)
+        is_first = run_starts(stop) | run_starts(records["month"].take(order))
+        if self._plan.origin["groups"]:
+            is_first[:] = True  # each record has groups of its own
+        firsts = order.compress(is_first)
+        stays = _Stays(np.cumsum(is_first, dtype=np.int32) - 1, stop.compress(is_first), cell.take(firsts))
 
-        by_tag = self._tagged(encoded, order)
-        by_record = by_tag.tocsr()
-        self._count_pairs(by_record)
-        piece = Piece.of(records, order, by_record, *self._groups(encoded, precise))
-        self._count_users(0, by_tag.indptr, by_tag.indices, stop, cell, masks)
-        self._count_users(self._tags, np.array([0, len(stop)]), np.arange(len(stop)), stop, cell, masks)
-        placed = order[cell >= 0]
-        self._geo.add_pairs(np.array([self._tags + 1]), cell[cell >= 0], np.ones(len(placed), np.int32))
+        by_tag, masks = self._tagged(encoded, order), masks_of(moments)
+        self._count_pairs(by_tag.tocsr())
+        tagged = self._count_users(0, by_tag.indptr, by_tag.indices, stays, masks)
+        self._count_users(self._tags, np.array([0, len(stop)]), np.arange(len(stop)), stays, masks)
+        placed = order.compress(cell.take(order) >= 0)
+        self._geo.add_pairs(np.array([self._tags + 1]), cell.compress(cell >= 0), np.ones(len(placed), np.int32))
         self._spots.add_places(*(records[name].take(placed) for name in ("user", "lat", "lon")))
-        per_time = _count_bits(masks, np.array([0, len(masks)]))
-        with self._lock:
-            self._times[ALL_PHOTOS] += per_time[0]
-            self.pieces.append(piece)
+        self._times.add_photos(moments)
+        members, groups = self._groups(encoded, firsts, precise)
+        self.pieces.append(Piece.of(records.take(firsts.take(members)), members, groups, tagged))
 
-    def _groups(self, encoded: Encoded, precise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A record's row for each group that it is in, and the group. A record that is in none is listed once."""
-        rows = np.arange(len(encoded.records), dtype=np.int32)
+    def _groups(self, encoded: Encoded, firsts: np.ndarray, precise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A stay for each group that it is in, and the group. A stay that is in none is listed once."""
+        rows = np.arange(len(firsts), dtype=np.int32)
         if not self._plan.origin["groups"]:
             return rows, np.full(len(rows), NO_GROUP, np.uint16)
         groups = self._plan.group_of_code.take(encoded.codes)
@@ -132,6 +138,7 @@ class _Counter:
         members, groups = np.repeat(rows, encoded.records["tags"]).take(found), groups.take(found)
         if self._plan.origin["groups_are_areas"]:
             members, groups = members[precise[members]], groups[precise[members]]
+        members = np.argsort(firsts).take(members)
         others = np.delete(rows, members)
         return np.append(members, others), np.append(groups, np.full(len(others), NO_GROUP, np.uint16))
 
@@ -163,55 +170,31 @@ class _Counter:
                     self._together.add_pairs(tags[position], tags[position + 1 :])
 
     def _count_users(
-        self, first_row: int, ends: np.ndarray, uses: np.ndarray, stop: np.ndarray, cell: np.ndarray, masks: np.ndarray
-    ) -> None:
-        """`uses[ends[i]:ends[i + 1]]` are the records of row `first_row + i`, in ascending order."""
-        if not len(uses):
-            return
+        self, first_row: int, ends: np.ndarray, uses: np.ndarray, stays: _Stays, masks: np.ndarray
+    ) -> sparse.csr_array:
+        """`uses[ends[i]:ends[i + 1]]` are the records of row `first_row + i`, ascending. Returns rows x stays."""
         rows = np.arange(first_row, first_row + len(ends) - 1, dtype=np.int32)
-        stops = stop.take(uses)
-        is_new = run_starts(stops)
+        uses = uses.astype(np.intp, copy=False)
+        stay = stays.of_record.take(uses)
+        is_new = run_starts(stay)
         is_new[ends[ends < len(uses)]] = True
-        new_stop = np.flatnonzero(is_new)
+        new_stay = np.flatnonzero(is_new)
 
-        # From here on there is one entry per tag, user, cell and period.
-        stops, cells = stops.take(new_stop), cell.take(uses.take(new_stop))
-        stop_ends = np.searchsorted(new_stop, ends)
-        row = np.repeat(rows, np.diff(stop_ends))
+        # From here on there is one entry per tag and stay.
+        stay, stay_ends = stay.take(new_stay), np.searchsorted(new_stay, ends).astype(np.int32)
+        stops, cells, row = stays.stop.take(stay), stays.cell.take(stay), np.repeat(rows, np.diff(stay_ends))
         new_row, period, placed = run_starts(row), stops & (2**PERIOD_BITS - 1), cells >= 0
         is_new_user = new_row | run_starts(stops >> 32)
         owners = np.cumsum(is_new_user, dtype=np.int32)
         for tally, counted, column in (
-            (self._motion, period != NO_PERIOD, cells * PERIODS + period),
+            (self._motion, (new_row | run_starts(stops)) & (period != NO_PERIOD), cells * PERIODS + period),
             (self._geo, new_row | run_starts(stops >> PERIOD_BITS), cells),
         ):
             chosen = np.flatnonzero(placed & counted)
             tally.add_pairs(row.take(chosen), column.take(chosen), shares_of(owners.take(chosen)))
 
         new_user = np.flatnonzero(is_new_user)
-        user_ends = np.searchsorted(new_user, stop_ends)
-        user_masks = np.bitwise_or.reduceat(masks.take(uses), new_stop.take(new_user))
-        per_time, shares_per_time = _count_bits(user_masks, user_ends), time_shares(user_masks, user_ends)
+        self._times.add_users(row.take(new_user), np.bitwise_or.reduceat(masks.take(uses), new_stay.take(new_user)))
         with self._lock:
-            self._times[rows] += per_time
-            self._time_shares[rows] += shares_per_time
-            self._totals[rows] += np.column_stack([np.diff(user_ends), np.diff(ends)])
-
-
-def _time_masks(records: np.ndarray) -> np.ndarray:
-    """A bit for each record's period, weekday and hour, so that OR gives all the bins that a user was in."""
-    weekday, hour = np.divmod(np.arange(WEEKDAYS * HOURS), HOURS)
-    table = 1 << np.arange(PERIODS + 1)[:, None] | 1 << PERIODS + weekday | 1 << PERIODS + WEEKDAYS + hour
-    table[NO_PERIOD] = 0
-    return table.take(records["period"].astype(np.intp) * (WEEKDAYS * HOURS) + records["hour_of_week"])
-
-
-def _count_bits(masks: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """For each stretch `masks[ends[i]:ends[i + 1]]`, how many have each of the 64 bits set."""
-    # A byte counts to 255, so within pieces that short one 64-bit addition sums eight bits' counts at once.
-    pieces = np.union1d(ends[ends < len(masks)], np.arange(0, len(masks), 255))
-    sums = np.zeros((len(pieces) + 1, 8, 8), np.int32)
-    for bit in range(8):
-        spread = masks.view(np.uint64) >> bit & 0x0101010101010101
-        sums[1:, :, bit] = np.add.reduceat(spread, pieces).astype("<u8").view(np.uint8).reshape(-1, 8)
-    return np.diff(np.cumsum(sums.reshape(-1, 64), axis=0, dtype=np.int32)[np.searchsorted(pieces, ends)], axis=0)
+            self._totals[rows] += np.column_stack([np.diff(np.searchsorted(new_user, stay_ends)), np.diff(ends)])
+        return sparse.csr_array((np.ones(len(stay), bool), stay, stay_ends), shape=(len(rows), len(stays.stop)))

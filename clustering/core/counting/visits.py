@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from threading import Lock
 
 import numpy as np
 import polars as pl
@@ -30,7 +31,7 @@ BANDS_PER_DOUBLING = 4  # of a user's number of tags
 class Piece:
     """The visits of some users, as a shard finds them."""
 
-    tags: sparse.csr_array  # visits x tags
+    of_tags: sparse.csr_array  # tags x visits
     occasions: np.ndarray  # by visit
     sizes: np.ndarray  # by user: how many visits
     marks: np.ndarray  # by user: a hash of their visits
@@ -38,23 +39,15 @@ class Piece:
     LISTS = ("occasions", "sizes", "marks")
 
     @classmethod
-    def of(
-        cls, records: np.ndarray, order: np.ndarray, tagged: sparse.csr_array, members: np.ndarray, groups: np.ndarray
-    ) -> "Piece":
-        """`tagged` is `records[order]` x tags. Record `members[i]` is in `groups[i]`, and every record is listed."""
-        row = np.empty(len(order), np.int32)
-        row[order] = np.arange(len(order), dtype=np.int32)
+    def of(cls, records: np.ndarray, stays: np.ndarray, groups: np.ndarray, tagged: sparse.csr_array) -> "Piece":
+        """`tagged` is tags x stays. `stays[i]` begins with `records[i]` and is in `groups[i]`; every stay is listed."""
         keys = records["user"].astype(np.uint64) << OCCASION_BITS
-        keys |= (records["month"].astype(np.uint64) << PERIOD_BITS | records["period"]) << GROUP_BITS
-        keys = keys.take(members) | groups
-        by_key = np.argsort(keys)
-        keys, rows = keys.take(by_key), row.take(members.take(by_key))
-        starts = np.flatnonzero(run_starts(keys))
-        arrays = np.ones(len(keys), bool), rows, np.append(starts, len(keys)).astype(np.int32)
-        tags = sparse.csr_array(arrays, shape=(len(starts), tagged.shape[0])) @ tagged
-        keys = keys.take(starts)
+        keys |= (records["month"].astype(np.uint64) << PERIOD_BITS | records["period"]) << GROUP_BITS | groups
+        keys, visit = np.unique(keys, return_inverse=True)
+        places = stays.astype(np.int32), visit.astype(np.int32)
+        tags = tagged @ sparse.csr_array((np.ones(len(stays), bool), places), shape=(tagged.shape[1], len(keys)))
         occasions, users = keys & 2**OCCASION_BITS - 1, np.flatnonzero(run_starts(keys >> OCCASION_BITS))
-        marks = tags @ np.random.default_rng(0).integers(2**63, size=tags.shape[1], dtype=np.uint64) + occasions
+        marks = np.random.default_rng(0).integers(2**63, size=tags.shape[0], dtype=np.uint64) @ tags + occasions
         for _ in range(2):
             marks *= MIXER
             marks ^= marks >> 32
@@ -66,9 +59,9 @@ class Piece:
             return pieces[0]
         if not pieces:
             none = np.empty(0, np.uint64)
-            return cls(sparse.csr_array((0, tags), dtype=bool), none, np.empty(0, np.intp), none)
+            return cls(sparse.csr_array((tags, 0), dtype=bool), none, np.empty(0, np.intp), none)
         arrays = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in cls.LISTS)
-        return cls(sparse.vstack([piece.tags for piece in pieces], format="csr"), *arrays)
+        return cls(sparse.hstack([piece.of_tags for piece in pieces], format="csr"), *arrays)
 
     def in_order(self) -> "Visits":
         """Users are numbered by their marks, since their codes depend on the order in which rows were read."""
@@ -76,7 +69,14 @@ class Piece:
         sizes = self.sizes.take(order)
         rows = np.repeat(offsets(self.sizes).take(order) - offsets(sizes)[:-1], sizes)
         rows += np.arange(len(rows), dtype=np.int32)
-        return Visits(self.tags[rows].T.tocsr(), self.occasions.take(rows), sizes.astype(np.int32))
+        renumbered = np.empty(len(rows), np.int32)
+        renumbered[rows] = np.arange(len(rows), dtype=np.int32)
+        old = self.of_tags
+        visits = np.empty(old.nnz, np.int32)
+        for start, end in pairwise(old.indptr.tolist()):  # several times as fast as SciPy's sort_indices
+            renumbered.take(old.indices[start:end], out=visits[start:end], mode="wrap").sort()
+        of_tags = sparse.csr_array((old.data, visits, old.indptr), shape=old.shape)
+        return Visits(of_tags, self.occasions.take(rows), sizes.astype(np.int32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +85,7 @@ class Visits:
     occasions: np.ndarray  # by visit
     sizes: np.ndarray  # by user: how many visits
     _breakdowns: dict[tuple[str, ...], "Breakdown"] = field(default_factory=dict, repr=False)
+    _lock: Lock = field(default_factory=Lock, repr=False)
 
     @classmethod
     def joined(cls, several: Sequence["Visits"]) -> "Visits":
@@ -112,10 +113,11 @@ class Visits:
 
     def by(self, *parts: str) -> "Breakdown":
         """Users by group, year, season, month, period or SINCE. A visit that lacks one of the parts is left out."""
-        if (found := self._breakdowns.get(parts)) is None:
-            if len(self._breakdowns) >= BREAKDOWNS_KEPT:
-                self._breakdowns.clear()
-            found = self._breakdowns[parts] = Breakdown(self, parts)
+        with self._lock:
+            if (found := self._breakdowns.get(parts)) is None:
+                if len(self._breakdowns) >= BREAKDOWNS_KEPT:
+                    self._breakdowns.clear()
+                found = self._breakdowns[parts] = Breakdown(self, parts)
         return found
 
 

@@ -13,6 +13,7 @@ from scipy import sparse, special
 from clustering.core.patterns.windows import Windows
 from clustering.core.relating.vectors import row_sums
 from clustering.core.settings import FALSE_DISCOVERY_RATE
+from tagstudy.common.threads import in_threads
 
 WINDOWS_PART = 0.9  # of the error rate
 CONCENTRATIONS = (1, 8)  # of the Dirichlet priors, for each user of the tag
@@ -34,14 +35,17 @@ class Evidence:
 
 def weigh_evidence(windows: Windows) -> Evidence:
     votes, users, total = windows.votes, windows.users, windows.everyone.sum()
-    log_p = np.full(len(users), np.inf)
     scales = [(holds, windows.everyone @ holds) for holds in map(windows.at, windows.scales)]
-    for rows in row_parts(votes):
+
+    def test(rows: slice) -> np.ndarray:
         some = votes[rows]
-        log_p[rows] = _scattered(some, users[rows], windows.everyone, total) - np.log(1 - WINDOWS_PART)
+        least = _scattered(some, users[rows], windows.everyone, total) - np.log(1 - WINDOWS_PART)
         for holds, everyone in scales:
             weight = WINDOWS_PART / len(scales) / max(everyone.sum(), 1)
-            log_p[rows] = np.minimum(log_p[rows], _fullest(some @ holds, users[rows], everyone, total, weight))
+            least = np.minimum(least, _fullest(some @ holds, users[rows], everyone, total, weight))
+        return least
+
+    log_p = np.concatenate(list(in_threads(test, row_parts(votes))))
     tested, q_values = users > 1.5, np.full(len(users), np.nan)  # one user can show nothing
     # Tags of two or three users are many and can seldom show anything, so the others get more of the error rate.
     parts_of_rate = np.minimum(users[tested], AMPLE_USERS)
@@ -73,14 +77,15 @@ def _fullest(
     A window has `weight` of the error rate for each vote of `everyone` in it, so a lone user in a lonely cell is no
     surprise.
     """
-    entries = np.flatnonzero(votes.data > 1)
-    row = np.searchsorted(votes.indptr, entries, side="right") - 1
-    seen, n, usual = votes.data[entries], users[row], everyone[votes.indices[entries]]
-    over = np.flatnonzero(np.maximum(usual, seen) * n < seen * total * (1 - 1e-9))
-    row, seen, n, usual = row[over], seen[over], n[over], usual[over]
+    sizes = np.diff(votes.indptr)
+    seen, usual = votes.data, everyone.take(votes.indices)
     # Users of the tag may have spent most of their votes elsewhere, but they were there.
-    chance, rest = np.maximum(usual, seen) / total, (n - seen).clip(0)
-    chernoff = -special.rel_entr(seen, n * chance) - special.rel_entr(rest, n * (1 - chance))
+    np.maximum(usual, seen, out=usual)
+    over = np.flatnonzero((seen > 1) & (usual * np.repeat(users, sizes) < seen * (total * (1 - 1e-9))))
+    row = np.repeat(np.arange(len(sizes)), np.diff(np.searchsorted(over, votes.indptr)))
+    seen, n, chance = seen.take(over), users.take(row), usual.take(over) / total
+    rest = (n - seen).clip(1e-300)
+    chernoff = -seen * np.log(seen / (n * chance)) - rest * np.log(rest / (n * (1 - chance)))
     log_weight = np.log(weight * chance * total)
     best = np.full(len(users), np.inf)
     np.minimum.at(best, row, chernoff - log_weight)

@@ -59,17 +59,21 @@ def membership(labels: np.ndarray, k: int, dtype: type = np.float32) -> sparse.c
     return sparse.csr_array((np.ones(len(labels), dtype), places), shape=(k, len(labels)))
 
 
-def _tiles(size: int, start: int = 0) -> list[slice]:
-    return [slice(first, first + TILE) for first in range(start, size, TILE)]
+def _tiles(size: int, start: int = 0, parts: int = 1) -> list[slice]:
+    side = TILE // parts
+    return [slice(first, first + side) for first in range(start, size, side)]
 
 
 def _add_sparse(gram: np.ndarray, columns: sparse.csc_array) -> None:
     if not columns.nnz:
         return
     by_row = columns.tocsr().astype(np.float64)
-    for one in _tiles(len(gram)):
-        for other in _tiles(len(gram), one.start):
-            gram[one, other] += (by_row[one] @ by_row[other].T).toarray()
+    tiles = _tiles(len(gram), parts=4 if len(gram) <= 2 * TILE else 1)  # those below the diagonal are skipped
+    rights = [by_row[tile].T.tocsr() for tile in tiles]
+    for number, one in enumerate(tiles):
+        left = by_row[one]
+        for other, right in zip(tiles[number:], rights[number:], strict=True):
+            gram[one, other] += (left @ right).toarray()
 
 
 def _add_dense(gram: np.ndarray, columns: sparse.csc_array) -> None:
