@@ -15,6 +15,7 @@ from benchmarks.interfaces.inputs import Inputs
 from benchmarks.interfaces.isolation import build, in_new_process, time_group
 from benchmarks.interfaces.measures import Timing
 from benchmarks.interfaces.table import print_table
+from tagstudy.cli.home import open_home
 
 SITE = ("accounts", "runs", "drafts", "results", "steering", "judges", "postings")
 GROUPS = {name: f"site.{name}" for name in SITE} | {name: name for name in ("commands", "notebook", "server")}
@@ -22,6 +23,7 @@ GROUPS = {name: f"site.{name}" for name in SITE} | {name: name for name in ("com
 
 def _prepare(inputs: Inputs, generator: Path) -> None:
     if inputs.description.exists():
+        in_new_process(inputs.folder, open_home)  # so that no row pays for a migration
         return
     if not generator.exists():
         sys.exit(f"{generator} is missing. Give the script that generates records with --generator.")

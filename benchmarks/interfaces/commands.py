@@ -38,10 +38,10 @@ def time_all(inputs: Inputs, scratch: Path, sheet: Sheet) -> None:
         "launch, drawing its pictures": ["launch", run],
         "launch every kind of question, planned for a class": [*topics, *a_class],
         "board": ["board", names["paper"], f"--out={scratch / 'board.html'}"],
-        "export": ["export", names["paper"], f"--out={scratch / 'export'}"],
+        "export, to reproduce": ["export", names["paper"], f"--out={scratch / 'export'}"],
+        "reproduce that export": ["reproduce", scratch / "export" / "bundle.zip"],
         "evaluate": evaluate("export"),
         "evaluate every kind of question": evaluate("kinds-export"),
-        "reproduce": ["reproduce", folder / "export" / "bundle.zip"],
         "withdraw": ["withdraw", names["paper"], names["code"]],
         "invite": ["invite", "colleague"],
     }

@@ -39,6 +39,9 @@ class Judge(Visitor):
         name, value = next(iter(forms_in(self.page)[0].unanswered.items()))
         self.send(f"POST {SAVE.findall(self.page)[0]}", {name: value, f"at-{name}": CLOCK.findall(self.page)[0]})
 
+    def show_no_scripts(self) -> None:
+        self.send("GET " + re.findall(r'<noscript><link [^>]*href="([^"]+)"', self.page)[0])
+
     def load_picture(self) -> None:
         self.send("GET " + re.findall(r'<img[^>]* src="(/j/[^"]+)"', self.page)[0])
 
@@ -68,6 +71,7 @@ def time_all(inputs: Inputs, scratch: Path, sheet: Sheet) -> None:
         "save a practice answer": Judge.save,
         "send the practice": Judge.press,
         "begin a batch": Judge.press,
+        "keep it without scripts": Judge.show_no_scripts,
         "an item's picture": Judge.load_picture,
         "send it and finish": lambda judge: judge.press(then="finish"),
         "answer the last questions": Judge.press,
