@@ -156,7 +156,8 @@ class Breakdown:
     def expected(self, tags: Sequence[int] | np.ndarray) -> np.ndarray:
         """What `users` would be if people who add equally many tags used these equally often in every row."""
         band, people = self._bands
-        used = np.unique(self._pair_of_visit.take(self._of_tags[np.asarray(tags)].indices))
+        pairs = np.sort(self._pair_of_visit.take(self._of_tags[np.asarray(tags)].indices))
+        used = pairs.compress(run_starts(pairs))  # np.unique hashes, which is several times slower here
         users = np.bincount(band.take(used[used < len(band)]), minlength=people.shape[1])
         return people @ (users / people.sum(axis=0).clip(1))
 
