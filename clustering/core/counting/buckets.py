@@ -76,8 +76,12 @@ class Bucket:
                 codes.write(encoded.codes.data)
         self._held = []
 
-    def clear(self) -> None:
+    def release(self) -> None:
+        """Forget the records that are in memory."""
         self._held = []
+
+    def clear(self) -> None:
+        self.release()
         for file in self._files:
             file.unlink(missing_ok=True)
 

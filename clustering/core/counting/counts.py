@@ -1,6 +1,7 @@
 """All that the method needs to know about the records, and the files that keep it."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -193,7 +194,10 @@ def _head(matrix: sparse.csr_array, rows: int) -> sparse.csr_array:
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    np.savez(path, allow_pickle=False, **arrays)
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+        file.flush()
+        os.fsync(file.fileno())  # while the run goes on, so that its end need not wait for the disk
 
 
 def to_arrays(folds: list[Tables]) -> dict[str, np.ndarray]:

@@ -51,11 +51,14 @@ class Counted:
 
 
 def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> Counted:
+    """The buckets give up their memory as they are counted."""
     counted, done = Counted([], []), 0
     for fold in range(plan.folds):
         counter = _Counter(plan)
         groups = _grouped([bucket for bucket in buckets if bucket.number % plan.folds == fold])
         for _, group in zip(in_threads(counter.add, groups), groups, strict=True):
+            for bucket in group:
+                bucket.release()
             done += len(group)
             advance(done / len(buckets))
         counted.tables.append(counter.tables())

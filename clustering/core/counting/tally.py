@@ -26,7 +26,7 @@ class Tally:
         self.shape = rows, width
         types = [np.int32, np.int64] if weighted else [np.int32]  # of the counts, and of the sums
         self.key_type: type[np.signedinteger] = np.int32 if rows * width < 2**31 else np.int64
-        self._is_dense = rows * width <= DENSE_CELLS
+        self._is_dense = rows * width <= DENSE_CELLS // (8 if weighted else 1)  # weights take room
         self._sums: list[Any] = [sparse.csr_array(self.shape, dtype=each) for each in types]
         self._is_empty = True
         self._waiting: list[tuple[np.ndarray, Any]] = []
@@ -49,7 +49,7 @@ class Tally:
     def _enough(self) -> int:
         """So many keys are worth a pass over the whole matrix."""
         usual = BUFFERED_KEYS // len(self._sums)
-        return min(usual, 2 * math.prod(self.shape)) if self._is_dense else max(usual, self._sums[0].nnz // 2)
+        return min(usual, math.prod(self.shape)) if self._is_dense else max(usual, self._sums[0].nnz // 2)
 
     def _flush(self) -> None:
         with self._lock:
