@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.inputs import add_input_flags, photos
+from benchmarks.inputs import add_input_flags, photos, warm
 from benchmarks.timed import run_timed
 
 GB = 10**9
@@ -42,9 +42,7 @@ class Bench:
 
     def photos(self, rows: int) -> Path:
         path = photos(self.flags, rows, self.work)
-        with path.open("rb") as file:  # so that neither side is the one to wait for the disk
-            while file.read(2**24):
-                pass
+        warm(path)
         return path
 
     def ours(self, rows: int, *options: Any, into: Path | None = None, paper: bool = True) -> Measured:

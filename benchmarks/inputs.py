@@ -27,6 +27,14 @@ def photos(flags: argparse.Namespace, rows: int, scratch: Path) -> Path:
     return path
 
 
+def warm(*files: Path) -> None:
+    """Read them once, so that neither side of a ratio is the one to wait for the disk."""
+    for path in files:
+        with path.open("rb") as file:
+            while file.read(2**24):
+                pass
+
+
 def gzipped(photos: Path, rows: int, files: int) -> list[Path]:
     """The same rows in so many files, each with the header."""
     folder = photos.with_name(f"{photos.stem}-in-{files}")

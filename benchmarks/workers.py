@@ -25,7 +25,7 @@ from pathlib import Path
 import psutil
 import redis
 
-from benchmarks.inputs import add_input_flags, gzipped, photos
+from benchmarks.inputs import add_input_flags, gzipped, photos, warm
 from benchmarks.served import TAGSTUDY, environment, process, served
 from clustering.core.progress import Round
 
@@ -89,6 +89,7 @@ class Site:
 
     def measure(self, dataset: int, paper: bool, midway: Callable[[], None] | None = None) -> Measured:
         os.sync()
+        warm(*filter(Path.is_file, (self._home / "files").rglob("*")))
         started = time.monotonic()
         run = self._start(dataset, paper=paper)
         measured = self._follow(run, started, midway)
