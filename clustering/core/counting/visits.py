@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from threading import Lock
 
 import numpy as np
 import polars as pl
@@ -85,7 +84,6 @@ class Visits:
     occasions: np.ndarray  # by visit
     sizes: np.ndarray  # by user: how many visits
     _breakdowns: dict[tuple[str, ...], "Breakdown"] = field(default_factory=dict, repr=False)
-    _lock: Lock = field(default_factory=Lock, repr=False)
 
     @classmethod
     def joined(cls, several: Sequence["Visits"]) -> "Visits":
@@ -113,11 +111,10 @@ class Visits:
 
     def by(self, *parts: str) -> "Breakdown":
         """Users by group, year, season, month, period or SINCE. A visit that lacks one of the parts is left out."""
-        with self._lock:
-            if (found := self._breakdowns.get(parts)) is None:
-                if len(self._breakdowns) >= BREAKDOWNS_KEPT:
-                    self._breakdowns.clear()
-                found = self._breakdowns[parts] = Breakdown(self, parts)
+        if (found := self._breakdowns.get(parts)) is None:
+            if len(self._breakdowns) >= BREAKDOWNS_KEPT:
+                self._breakdowns.clear()
+            found = self._breakdowns[parts] = Breakdown(self, parts)
         return found
 
 

@@ -14,7 +14,6 @@ from clustering.core.geography.layer import Layer
 from clustering.core.methods import METHODS
 from clustering.core.relating.vectors import scales, vectors
 from clustering.core.settings import FALSE_DISCOVERY_RATE, RunSettings
-from tagstudy.common.threads import in_threads
 
 PATTERN_COLUMNS: dict[str, Any] = {
     "method": pl.String,
@@ -66,7 +65,7 @@ class Describer:
         return [self._counts.tags[row] for row in self._members[method, cluster][0][:LEADING]]
 
     def table(self) -> pl.DataFrame:
-        return pl.DataFrame(list(in_threads(self._row, self._members)), schema=PATTERN_COLUMNS)
+        return pl.DataFrame([self._row(key) for key in self._members], schema=PATTERN_COLUMNS)
 
     def _row(self, key: Key) -> dict[str, Any]:
         (rows, users), where = self._members[key], self.place(*key)

@@ -19,7 +19,7 @@ from clustering.core.reading.problems import FRAME, NoTable, listed, naming, quo
 from clustering.core.reading.sources import WHOLE_FILE, Source, Span, data_names, find_sources
 from clustering.core.reading.tables import is_frame, open_table
 from tagstudy.common.errors import InputError
-from tagstudy.common.threads import ahead
+from tagstudy.common.threads import ahead, in_threads
 
 Sources = str | Path | Iterable[str | Path] | pl.DataFrame | pl.LazyFrame | Any  # Any: a pandas frame
 GENERATED_COLUMN = "tagstudy_generated"  # marks records that a program made
@@ -44,6 +44,7 @@ class Records:
                 raise InputError(f"--encoding names {quoted(file)}, but the files are {listed(self.findings.names)}.")
         self._sizes = data_sizes(self._sources)
         self._spans = dict.fromkeys(self._sizes, WHOLE_FILE) if part is None else part
+        self._is_small = sum(self._sizes.values()) <= SURVEYED_BYTES
         self.readers = self._open()
 
     @property
@@ -63,22 +64,14 @@ class Records:
         return self.findings.ledger
 
     def _open(self) -> dict[int, FileReader]:
-        is_small, found, readers = sum(self._sizes.values()) <= SURVEYED_BYTES, self.findings, {}
-        refusals = []
-        for number in self._spans:
-            name = found.names[number]
-            try:
-                with naming(name):
-                    table = open_table(self._sources[number], self.options, wanted_records(self.options))
-                with naming(name, table.unit):
-                    reader = readers[number] = FileReader(table, name, self.options, survey=is_small)
-            except InputError as error:
-                if not isinstance(error.__cause__, NoTable):
-                    raise
-                refusals.append(error)
+        found, readers, refusals = self.findings, {}, []
+        # Some formats are held whole while they are opened, so large files take turns.
+        each = in_threads if max(self._sizes.values(), default=0) <= SURVEYED_BYTES else map
+        for number, reader in zip(self._spans, each(self._reader, self._spans), strict=True):
+            if isinstance(reader, InputError):
+                refusals.append(reader)
                 continue
-            if len(self._spans) > 1:
-                table.release()
+            readers[number], name = reader, reader.name
             found.choices[number] = reader.layout.describe()
             found.generated |= GENERATED_COLUMN in reader.table.columns
             found.no_tags = found.no_tags or (
@@ -89,6 +82,22 @@ class Records:
             raise refusals[0]
         found.no_table = str(refusals[0]) if refusals else ""
         return readers
+
+    def _reader(self, number: int) -> FileReader | InputError:
+        """The error, if the file holds no table."""
+        name = self.findings.names[number]
+        try:
+            with naming(name):
+                table = open_table(self._sources[number], self.options, wanted_records(self.options))
+            with naming(name, table.unit):
+                reader = FileReader(table, name, self.options, survey=self._is_small)
+        except InputError as error:
+            if not isinstance(error.__cause__, NoTable):
+                raise
+            return error
+        if len(self._spans) > 1:
+            table.release()
+        return reader
 
     def batches(self, further: Mapping[str, str] = {}) -> Iterator[pl.DataFrame]:
         """Frames with the columns of SCHEMA, in the files' order.
