@@ -141,7 +141,7 @@ class _Counter:
         members, groups = np.repeat(rows, encoded.records["tags"]).take(found), groups.take(found)
         if self._plan.origin["groups_are_areas"]:
             members, groups = members[precise[members]], groups[precise[members]]
-        members = np.argsort(firsts).take(members)
+        members = np.argsort(firsts).astype(np.int32).take(members)  # from records to their stays
         others = np.delete(rows, members)
         return np.append(members, others), np.append(groups, np.full(len(others), NO_GROUP, np.uint16))
 

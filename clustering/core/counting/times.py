@@ -53,7 +53,7 @@ class TimeTally:
 
     def tables(self) -> Tables:
         photos = self._photos.reshape(-1, WEEKDAYS, HOURS)[:NO_PERIOD]
-        tables = {}
+        tables: Tables = {}
         for axis, (name, bins) in enumerate(TIME_BINS.items()):
             (counted,) = self._users[name].matrices()
             users, shares = (
