@@ -175,7 +175,7 @@ class Breakdown:
             return np.diff(np.searchsorted(pairs.compress(run_starts(pairs)), self._edges))
         seen = np.zeros(self._pairs, bool)
         for pairs in lists:
-            seen[pairs] = True
+            seen[pairs.astype(np.intp)] = True  # NumPy's quick path takes no other type
         return np.array([np.count_nonzero(seen[start:end]) for start, end in pairwise(self._edges)], np.int64)
 
 

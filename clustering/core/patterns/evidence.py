@@ -100,7 +100,7 @@ def _fullest(
 def _scattered(votes: sparse.csr_array, users: np.ndarray, everyone: np.ndarray, total: float) -> np.ndarray:
     """Each tag's log p-value by how often its users meet in any bins: one over a Dirichlet-multinomial Bayes factor."""
     n = np.maximum(users, 1)
-    expected = np.repeat(n, np.diff(votes.indptr)) * np.maximum(everyone[votes.indices], votes.data) / total
+    expected = np.repeat(n, np.diff(votes.indptr)) * np.maximum(everyone.take(votes.indices), votes.data) / total
     counted = np.flatnonzero(votes.data != 1)  # a bin with one whole vote adds nothing
     expected, seen = expected.take(counted), votes.data.take(counted)
     factors, in_bins = [], np.zeros(votes.nnz)

@@ -52,7 +52,7 @@ class Windows:
         bins = np.flatnonzero(everyone)
         self.method, self.scales = method, scales_of(method)
         self.votes = sparse.csr_array(
-            (votes.data, (np.cumsum(everyone > 0, dtype=np.int32) - 1)[votes.indices], votes.indptr),
+            (votes.data, (np.cumsum(everyone > 0, dtype=np.int32) - 1).take(votes.indices), votes.indptr),
             shape=(votes.shape[0], len(bins)),
         )
         self.everyone = everyone[bins]
