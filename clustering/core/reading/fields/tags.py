@@ -1,5 +1,6 @@
 """A record's tags: which columns hold them, and what stands between them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -142,9 +143,15 @@ class Tags(Field):
             raise self._ambiguous("joined", mark, "space" if seen["long"] else "whole")
         if seen["list"] > seen["filled"] / 2:
             return "list"
-        if not seen["several"] or self._holds_names():
+        if not seen["several"]:
             return "whole"
         best, rival = sorted(MARKS, key=lambda word: -seen[word])[:2]
+        if likely := self._likely_names():
+            if seen[best] > seen["filled"] / 100:
+                raise self._ambiguous(best, best, "whole")
+            if not _keep_their_places(likely):
+                raise self._ambiguous("spaced", "space", "whole")
+            return "whole"
         marked, share = seen[best], seen[best] / seen["several"]
         if share >= 0.5 or (share >= 0.2 and seen["long"] <= marked / 10):
             if seen[rival] > 0.8 * marked:
@@ -157,15 +164,16 @@ class Tags(Field):
             raise self._ambiguous("spaced", "space", "whole")
         return "space"
 
-    def _holds_names(self) -> bool:
-        """Whether cells are names, such as species. Tags would combine freely, and stand first as well as last."""
+    def _likely_names(self) -> list[list[str]]:
+        """The cells' words, if they may be names such as species. Most tags combine freely, and in any order."""
         seen = self.evidence
         cells = {key: key.removeprefix(NAMED).split() for key in seen if key.startswith(NAMED)}
         if len(cells) < FEWEST_NAMES or sum(seen[key] for key in cells) < max(0.7 * seen["filled"], 2 * len(cells)):
-            return False
+            return []
         first, last = ({words[end] for words in cells.values()} for end in (0, -1))
-        keep_their_places = len(first & last) <= min(len(first), len(last)) / 4
-        return keep_their_places and len(first) >= FEWEST_FIRST_WORDS and len(cells) <= 2 * max(len(first), len(last))
+        are_apart = len(first & last) <= min(len(first), len(last)) / 4
+        are_names = are_apart and len(first) >= FEWEST_FIRST_WORDS and len(cells) <= 2 * max(len(first), len(last))
+        return list(cells.values()) if are_names else []
 
     def _ambiguous(self, example: str, one: str, other: str) -> FileProblem:
         line, value = self.examples[example]
@@ -210,6 +218,12 @@ class Tags(Field):
         how += "; the number after each is left off" if weighted else ""
         how += f"; {listed(missing)} means no tags" if missing else ""
         return f"Tags: {listed(self.columns, 10)} ({how})"
+
+
+def _keep_their_places(cells: list[list[str]]) -> bool:
+    """Short lists of tags can look much like names, but their words move: `utah zion` and `usa utah zion`."""
+    places = Counter(word for word, _ in {(word, words.index(word)) for words in cells for word in words})
+    return sum(any(places[word] > 1 for word in words) for words in cells) <= len(cells) / 10
 
 
 def find_tags(sample: pl.DataFrame, columns: Sequence[str], options: ReadOptions, *, url_encoded: bool) -> Tags | None:

@@ -4,6 +4,7 @@ from itertools import pairwise, product
 import polars as pl
 import pytest
 
+from tagstudy.common.errors import InputError
 from tests.support.reading import read, refusal, with_columns, write
 
 
@@ -206,3 +207,17 @@ def test_names_of_two_words_stay_whole_under_any_heading():
 def test_two_tags_in_every_cell_are_still_two(pairs):
     lists = list(map(list, pairs)) * 3
     assert tags(with_columns(tags=list(map(" ".join, lists)))) == lists
+
+
+def test_cells_that_are_only_much_like_names_need_a_choice():
+    places = [f"{WORDS[number % 8]}land {word}" for number, word in enumerate(WORDS)]
+    cells = places + [cell.replace(" ", " park ") for cell in places[:20]]
+    with pytest.raises(InputError, match="--tag-separator space or --tag-separator whole"):
+        read(with_columns(tags=cells * 3))
+
+
+@pytest.mark.parametrize(("mark", "word"), [("; ", "semicolon"), ("|", "bar")])
+def test_a_few_lists_among_names_are_not_taken_for_names(mark, word):
+    species = [f"{WORDS[number % 8]}us {each}ensis" for number, each in enumerate(WORDS)]
+    with pytest.raises(InputError, match=f"--tag-separator {word} or --tag-separator whole"):
+        read(with_columns(tags=species * 3 + [mark.join(pair) for pair in pairwise(species[:9])]))
