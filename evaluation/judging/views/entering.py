@@ -70,19 +70,21 @@ def _admit(request: HttpRequest, entrance: Entrance, arrival: Arrival) -> HttpRe
         return _page("consent", entrance)
     external_id, cookie = arrival.external_id or "", request.COOKIES.get(_cookie_name(entrance), "")
     is_new_here = "new_here" in request.POST
-    key = "" if is_new_here else unsign("judge", cookie)
+    # "Is this you?" names the judge that it asked about, since another tab may have changed the cookie.
+    claimed = unsign("judge", request.POST.get("same_person", ""))
+    key = "" if is_new_here or "decline" in request.POST else claimed or unsign("judge", cookie)
     who = recognise(entrance, external_id=external_id, user=request.user, cookie_key=key)
-    if who.judge and is_anonymous(who.judge) and request.method != "POST":
-        return _page("same_person", entrance, action=request.get_full_path())
+    # A ticket is good for one account only, so another site cannot consent for whoever is signed in.
+    purpose = f"consent {entrance.key} {getattr(who.account or who.signed_in, 'pk', '')}"
+    ticket = unsign(purpose, request.POST.get("ticket", ""))
+    if who.judge and is_anonymous(who.judge) and who.judge.key not in (claimed, ticket):
+        return _page("same_person", entrance, action=request.get_full_path(), token=token_of(who.judge))
     if who.judge:
         note_visit(who.judge, entrance, external_id, arrival.context, provisional=arrival.provisional)
         return _go_to_work(request, entrance, who.judge)
     if "decline" in request.POST:
         return _turn_away(entrance, arrival, Outcome.NO_CONSENT)
-
-    # A ticket is good for one account only, so another site cannot consent for whoever is signed in.
-    purpose = f"consent {entrance.key} {getattr(who.account or who.signed_in, 'pk', '')}"
-    if ticket := unsign(purpose, request.POST.get("ticket", "")):
+    if ticket:
         try:
             return _go_to_work(request, entrance, _join(request, entrance, arrival, who, ticket))
         except NoWork:

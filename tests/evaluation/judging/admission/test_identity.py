@@ -116,11 +116,23 @@ def test_each_cell(room, way, session, cookie):
 def test_two_people_who_use_the_shared_link_in_one_browser_are_two_judges(room):
     room.leave_behind("anonymous", "nobody")
     browser = room.browser.go(room.ways["shared link"])
-    assert room.earlier.key not in browser.html and "I agree" in browser.press(new_here="1").html
+    assert "I agree" in browser.press(new_here="1").html
     consent = browser.form()
     second = room.judge_at(browser.go(*consent))
     assert second != room.earlier and room.judge_at(browser.go(*consent)) == second  # a double click
     assert room.judge_at(browser.go(room.ways["shared link"]).press()) == second
+
+
+def test_a_tab_that_was_left_open_leads_to_nobody_elses_work(room):
+    browser, link = room.browser, room.ways["shared link"]
+    left_open = browser.go(link).form()
+    first = room.judge_at(browser.go(link).press())
+    assert browser.go(*left_open).heading == "Is this you?"
+    yes = browser.form()
+    assert browser.go(left_open[0], left_open[1] | {"decline": "1"}).path == link
+    assert "Is this you?" not in browser.html
+    second = room.judge_at(browser.go(link).press(new_here="1").press())
+    assert room.judge_at(browser.go(*yes)) == first != second
 
 
 @pytest.mark.parametrize("way", ["new link", "new id", "service"])
