@@ -22,10 +22,20 @@ def note(entry: dict[str, str]) -> None:
         os.fsync(file.fileno())
 
 
+def start_list() -> None:
+    """Even if it stays empty, so that a restore can tell a lost list from one with nothing in it."""
+    (settings.HOME / FILE).touch()
+
+
+def has_list(home: Path) -> bool:
+    return os.access(home / FILE, os.R_OK)
+
+
 def entries_in(home: Path) -> list[dict[str, str]]:
+    """Each one once, though a restore notes again what it repeats."""
     entries = []
     with suppress(OSError):
-        for line in (home / FILE).read_bytes().splitlines():
+        for line in dict.fromkeys((home / FILE).read_bytes().splitlines()):
             with suppress(ValueError):
                 entries.append(json.loads(line))
     return entries

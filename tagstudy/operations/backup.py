@@ -27,14 +27,15 @@ from tagstudy.operations import dumps, schema
 
 FORMAT = 1
 MANIFEST = "tagstudy-backup.json"
-HOME_NOT_FOUND = (
-    "The home that this backup came from was not found. If any judge withdrew or was erased after the backup was "
-    "made, their answers are back: erase that judge again."
+LIST_NOT_FOUND = (
+    f"The list of later withdrawals, {forgotten.FILE}, was not found in the home that this backup came from. If any "
+    "judge withdrew or was erased after the backup was made, their answers are back: erase that judge again."
 )
 
 
 def back_up(path: Path) -> None:
     """Safe while judges work. `path` appears only once it is whole, readable by its owner alone."""
+    forgotten.start_list()
     with replacing(path, "backup", _is_backup) as draft:
         draft.touch(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -99,8 +100,8 @@ def restore(path: Path) -> list[str]:
         raise InputError(f"{path} is damaged or is not a backup ({error}). Use another copy.") from error
     call_command("migrate", verbosity=0, skip_checks=True)
     earlier_home = Path(manifest.get("home", settings.HOME))
-    is_known = ("home" in manifest and earlier_home.is_dir()) or (settings.HOME / forgotten.FILE).exists()
-    return forgotten.forget_again(earlier_home) + ([] if is_known else [HOME_NOT_FOUND])
+    is_known = forgotten.has_list(earlier_home) or forgotten.has_list(settings.HOME)
+    return forgotten.forget_again(earlier_home) + ([] if is_known else [LIST_NOT_FOUND])
 
 
 def _holds_anything() -> bool:

@@ -1,3 +1,4 @@
+import shutil
 import stat
 import threading
 import zipfile
@@ -106,3 +107,7 @@ def test_an_earlier_backup_does_not_bring_back_what_was_withdrawn_or_erased(new_
     assert "withdrew are deleted again" in said and "is erased again" in said and "not found" not in said
     ids = "result = result, [*study.judges.order_by('pk').values_list('external_id', flat=True)]"
     assert other.python(f"{CHECKED_VOTES}    {ids}") == [4, ["ada", "", "cy"]]
+
+    # A new home in the place of a lost one knows nothing of them, and must say so.
+    shutil.rmtree(home.home)
+    assert "their answers are back" in home.tagstudy("restore", tmp_path / "home.zip").stdout

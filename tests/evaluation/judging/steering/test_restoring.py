@@ -55,4 +55,6 @@ def test_an_erasure_that_must_wait_for_pay_still_deletes_the_answers_and_says_wh
     request.addfinalizer(lambda: forgetting.disconnect(refuse))
     (said,) = forgotten.forget_again(home)
     assert f"Pay them first. Erase {judge.pseudonym} again" in said and not study.judgments.exists()
+    forgotten.note(forgotten.entries_in(home)[0])  # as when two homes' lists are joined
+    assert forgotten.forget_again(home) == [said]
     check_books(study)
