@@ -3,7 +3,8 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -22,6 +23,9 @@ from evaluation.protocol import Protocol
 from evaluation.studies.origin import counts_of
 from tagstudy.common.chunks import in_groups
 from tagstudy.database import IDS_PER_QUERY, writing
+
+# Study files name their pictures by keys that hash these captions. Add a new language, but never reword one.
+CAPTIONS_IN_KEYS = json.loads(Path(__file__).with_name("captions_in_keys.json").read_bytes())
 
 
 def members_of(item: Item) -> list[str]:
@@ -43,9 +47,18 @@ def captions_in(protocol: Protocol, vectors: str) -> list[tuple[str, str]]:
 
 
 def picture_key(protocol: Protocol, item: Item) -> str:
-    """Equal for two items of one dataset that would get the same picture."""
+    """Equal for two items of one dataset that would get the same picture, however a release draws or words it."""
     subject = _subject(protocol, item)
-    return hashlib.sha256(json.dumps([*subject, *captions_in(protocol, subject[0])]).encode()).hexdigest()[:24]
+    return hashlib.sha256(json.dumps([*subject, *_captions_in_key(protocol, subject[0])]).encode()).hexdigest()[:24]
+
+
+def _captions_in_key(protocol: Protocol, vectors: str) -> Iterator[tuple[str, str]]:
+    first, language = CAPTIONS_IN_KEYS.get(vectors, {}), protocol.language
+    for english in dict.fromkeys([*first, *CAPTIONS.get(vectors, ())]):
+        translations = first.get(english, {})
+        translated = translations.get(language) or translations.get(language.partition("-")[0], english)
+        if (said := protocol.own_sentences.get(english) or translated) != english:
+            yield english, said
 
 
 def pictured_items(study: Study) -> QuerySet[Item]:

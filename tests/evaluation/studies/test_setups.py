@@ -1,13 +1,18 @@
 import io
 import json
+from base64 import b64encode
 
 import pytest
+from PIL import Image
 
+from evaluation.languages import SHIPPED
+from evaluation.models import Item
+from evaluation.protocol import Protocol
 from evaluation.studies.clusters import cluster_frame
 from evaluation.studies.drafting import create_study, launch
 from evaluation.studies.extras import Extra, add_extra
 from evaluation.studies.origin import has_counts
-from evaluation.studies.pictures import read_picture
+from evaluation.studies.pictures import picture_key, read_picture
 from evaluation.studies.setups import read_setup, setup_json, study_from_setup
 from tagstudy.common.errors import InputError
 from tests.support.studies import clustering, clusters, small_protocol
@@ -68,3 +73,27 @@ def test_format_1_opens_and_cannot_name_a_stored_folder(encoding):
 def test_a_bad_file_gets_its_place_and_cause(content, message):
     with pytest.raises(InputError, match=f"study.json.*{message}"):
         read(json.dumps(content))
+
+
+# Release 0.2.0 named the picture of these tags so, in a study in Brazilian Portuguese with one caption of its own.
+FORMAT_3 = {
+    "format": 3,
+    "protocol": {"language": "pt-br", "wording": {"pt-br": {"Jan": "I"}}, "questions": ["temporal"]},
+    "origin": {"run_methods": ["temporal"]},
+    "clusters": [{"method": "temporal", "cluster": 1, "tags": ["x", "y"]}],
+}
+ITS_PICTURE = "100779cf711c25856300b846"
+
+
+def test_a_file_keeps_its_pictures_when_a_later_release_rewords_their_captions(monkeypatch):
+    monkeypatch.setattr("evaluation.judging.wording.shipped", lambda language, english: "REWORDED")
+    Image.new("1", (1, 1)).save(picture := io.BytesIO(), "PNG")
+    study = study_from_setup(
+        read(json.dumps(FORMAT_3 | {"pictures": {ITS_PICTURE: b64encode(picture.getvalue()).decode()}}))
+    )
+    assert read_picture(study.items.get().picture) == picture.getvalue()
+
+
+def test_each_shipped_language_has_pictures_of_its_own():
+    item = Item(question="geo", tags=["x"])
+    assert len({picture_key(Protocol(language=language), item) for language in SHIPPED}) == len(SHIPPED)
