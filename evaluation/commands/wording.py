@@ -23,7 +23,7 @@ def command(language: str, design: str, out: Path) -> None:
     if out.exists():
         raise click.ClickException(f"{out} exists, and may hold your own wording. Give --out another name.")
     open_home()
-    from evaluation.studies.wording import wording_file
+    from evaluation.studies.wording import in_use, wording_file
 
-    out.write_text(wording_file(protocol), "utf-8")
+    out.write_text(wording_file(in_use(protocol)), "utf-8")
     click.echo(f"Wrote {out}. The shipped translations are model-made: have the consent checked.")

@@ -45,8 +45,8 @@ def reworded(protocol: Protocol, sentences: Mapping[str, str]) -> Protocol:
     return protocol.changed({"wording": protocol.wording | {language: own}})
 
 
-def wording_file(protocol: Protocol) -> str:
-    return HEADER + tomli_w.dumps(in_use(protocol), multiline_strings=True)
+def wording_file(sentences: Mapping[str, str]) -> str:
+    return HEADER + tomli_w.dumps(sentences, multiline_strings=True)
 
 
 def read_wording(content: bytes, name: str) -> dict[str, str]:

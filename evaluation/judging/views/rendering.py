@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from evaluation.design import Answer, Question, View
-from evaluation.judging.wording import ENGLISH, Wording, wording_of
+from evaluation.judging.wording import ENGLISH, Wording
 from evaluation.judging.work.answers import follow_up_slot
 from evaluation.models import Item
 from evaluation.protocol import Protocol
@@ -54,11 +54,11 @@ def lesson(shown: Shown, item: Item, given: Answer | None = None, wording: Wordi
     }
 
 
-def how(protocol: Protocol, arm: str, questions: Sequence[Question], wording: Wording | None = None) -> dict[str, Any]:
+def how(protocol: Protocol, arm: str, questions: Sequence[Question], wording: Wording) -> dict[str, Any]:
     """What judging/how.html tells this arm about these questions."""
     own = protocol.arm(arm)
     pictures = {question.picture for question in questions if question.picture and own.pictures}
-    return {"instructions": (wording or wording_of(protocol)).text(own.instructions), "pictures": pictures}
+    return {"instructions": wording.text(own.instructions), "pictures": pictures}
 
 
 def _blind(item: Shown, wording: Wording) -> SimpleNamespace:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from clustering.views.refusals import errors_on, report
 from evaluation.design import KINDS, Arm, Question, preset, to_toml
 from evaluation.judging.views.rendering import how, render_items
+from evaluation.judging.wording import wording_of
 from evaluation.models import Item, Study
 from evaluation.protocol import Protocol
 from evaluation.studies import drafting
@@ -131,7 +132,7 @@ def _preview(study: Study, group: Group, key: str, part: Any) -> dict[str, Any]:
         questions, seen_in, each = [part], _fullest_arm(protocol, part), ITEMS_PREVIEWED
     items = sample_items(study, protocol, questions, seen_in, each)
     return {
-        "how": how(protocol, seen_in.key, questions),
+        "how": how(protocol, seen_in.key, questions, wording_of(protocol)),
         "questions": questions,
         "items": render_items([shown(protocol, seen_in.key, item, n) for n, item in enumerate(items, 1)]),
     }

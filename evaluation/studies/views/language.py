@@ -51,7 +51,7 @@ def language(request: HttpRequest, pk: int) -> HttpResponse:
     study = study_for(request, pk)
     protocol = study.protocol
     if "file" in request.GET:
-        return attachment(wording_file(protocol), f"wording-{protocol.language}.toml", "application/toml")
+        return attachment(wording_file(in_use_by(study)), f"wording-{protocol.language}.toml", "application/toml")
     form = WordingForm(*posted(request), protocol=protocol)
     if form.is_valid():
         with errors_on(form):

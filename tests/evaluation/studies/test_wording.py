@@ -126,7 +126,7 @@ def test_a_language_is_added_by_a_file_and_only_when_whole(tmp_path):
     refused = tagstudy("launch", table, "--language", "he", "--wording", file)
     assert "your wording lacks" in refused.stderr and not Study.objects.exists()
     whole = {english: f"א {english}" for english in tomllib.loads(file.read_text("utf-8"))}
-    file.write_text(wording_file(reworded(Protocol(language="he"), whole)), "utf-8-sig", newline="\r\n")
+    file.write_text(wording_file(in_use(reworded(Protocol(language="he"), whole))), "utf-8-sig", newline="\r\n")
     html = Browser(public_link(launched(table, "--language", "he", "--wording", file)).path).html
     assert '<html lang="he" dir="rtl">' in html and ">א I agree<" in html
     assert "model-made" in tagstudy("launch", table, "--language", "pt_BR").stderr
@@ -188,5 +188,6 @@ def test_an_upgrade_does_not_reword_a_launched_study(researcher_client, research
     pages += [
         researcher_client.get(reverse(f"studies:{name}", args=[study.pk])).text for name in ("preview", "language")
     ]
+    pages.append(researcher_client.get(reverse("studies:language", args=[study.pk]) + "?file").text)
     assert ">Acepto<" in pages[0] and ">Vamos<" in pages[1] and not any("REWORDED" in page for page in pages)
     assert "REWORDED" in Browser(drafting.launch(text_draft(researcher, language="es")).path).html
