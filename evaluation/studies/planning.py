@@ -3,9 +3,10 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from django.db.models import Count
+import polars as pl
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from evaluation.models import Item, Study
+from evaluation.models import Item, Panel, Study
 from evaluation.protocol import Protocol
 from evaluation.stats.planning.pilot import Pilot, learn_from
 from evaluation.stats.planning.proposal import Proposal, pace
@@ -42,8 +43,21 @@ def last_plan(study: Study) -> tuple[Resources, Pilot]:
     return (planned.resources, planned.pilot) if planned else (Resources(), Pilot())
 
 
+def possible_pilots(studies: QuerySet[Study], study: Study, most: int) -> QuerySet[Study]:
+    """Those that have votes on one of this study's questions, among the first `most` that may."""
+    voted = Panel.objects.filter(study=OuterRef("pk"), question__in=study.protocol.questions, counted__gt=0)
+    return studies.filter(pk__in=[each.pk for each in studies.filter(Exists(voted))[:most] if _shared(each, study)])
+
+
+def _shared(pilot: Study, study: Study) -> list[str]:
+    """A key alone does not make two questions one: a 3 is the best of three points, but the middle of five."""
+    theirs = {(each.key, each.kind, frozenset(each.choices)) for each in pilot.protocol.asked}
+    return [each.key for each in study.protocol.asked if (each.key, each.kind, frozenset(each.choices)) in theirs]
+
+
 def pilot_from(pilot: Study, study: Study) -> Pilot:
-    return learn_from(snapshot(pilot).judgments, study.protocol, simulated=pilot.simulated)
+    votes = snapshot(pilot).judgments.filter(pl.col("question").is_in(_shared(pilot, study)))
+    return learn_from(votes, study.protocol, simulated=pilot.simulated)
 
 
 def _unpaced(study: Study) -> Protocol:

@@ -54,8 +54,9 @@ class SettingsForm(forms.Form):
             if field.name not in listed:
                 option = self.options.get(field.name)
                 grouped.setdefault(option.hints.get("group", "") if option else "", []).append(field)
+        said = " ".join(map(str, self.non_field_errors()))  # a refusal may name the field that would cure it
         return [
-            {"title": title, "fields": fields, "open": any(field.errors for field in fields)}
+            {"title": title, "fields": fields, "open": any(each.errors or f"“{each.label}”" in said for each in fields)}
             for title, fields in grouped.items()
             if fields
         ]

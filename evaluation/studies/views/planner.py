@@ -41,10 +41,9 @@ class ResourcesForm(SettingsForm):
     def __init__(self, data: Any, study: Study, user: Any) -> None:
         resources, self.last_pilot = planning.last_plan(study)
         super().__init__(data, settings=resources, prefix=PREFIX)
-        launched = Study.objects.visible_to(user).exclude(state=Study.State.DRAFT)
         field, self.study = self.fields["pilot"], study
         assert isinstance(field, forms.ModelChoiceField)
-        field.queryset = launched.filter(pk__in=list(launched.values_list("pk", flat=True)[:PILOTS_OFFERED]))
+        field.queryset = planning.possible_pilots(Study.objects.visible_to(user), study, PILOTS_OFFERED)
         if self.last_pilot.votes:
             field.empty_label = "That of the last plan"
         self.order_fields(["people", "minutes", "budget", "effect", "optional", "pilot"])

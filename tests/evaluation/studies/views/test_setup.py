@@ -11,8 +11,10 @@ from evaluation.models import Study
 from evaluation.protocol import Protocol
 from evaluation.studies.drafting import create_study, launch
 from evaluation.studies.pictures import read_picture
+from evaluation.studies.planning import pilot_from
+from tagstudy.common.errors import InputError
 from tests.support.judging import new_judge
-from tests.support.studies import clusters, listed, small_protocol, stored_run, text_draft
+from tests.support.studies import clusters, designed_study, judged_study, listed, small_protocol, stored_run, text_draft
 
 NEW = {"encoding": "utf-8", "separator": "auto"}
 
@@ -106,3 +108,25 @@ def test_the_planner_marks_the_studys_own_panel(researcher_client, researcher):
     rows = researcher_client.get(url).context["table"]["rows"]
     assert [[cell[0] for cell in row["cells"][:2]] for row in rows if row["marked"]] == [["7", "42"]]
     assert "share" in researcher_client.get(url, {"share": 100}).context["form"].errors
+
+
+def test_the_planner_offers_only_pilots_with_votes_on_the_same_questions(researcher_client, researcher):
+    def rated(*scale):
+        return {"questions": [{"key": "rating", "kind": "rating", "prompt": "How good?", "scale": scale}]}
+
+    design = rated("Poor", "Fair", "Good")
+    alike, other_scale = (designed_study(each, researcher, count=1) for each in (design, rated("Poor", "Good")))
+    launch(text_draft(researcher, design=design)), judged_study(researcher, count=1, judges=1)
+    study = text_draft(researcher, design=design)
+    form = researcher_client.get(reverse("studies:planner", args=[study.pk])).context["resources"]
+    assert list(form.fields["pilot"].queryset) == [alike]
+    with pytest.raises(InputError, match="no votes on rating"):
+        pilot_from(other_scale, study)
+
+
+@pytest.mark.parametrize("page", ["new", "clusters"])
+def test_a_field_that_an_error_names_is_unfolded(researcher_client, researcher, page):
+    url = reverse(f"studies:{page}", args=[text_draft(researcher).pk] * (page == "clusters"))
+    file = SimpleUploadedFile("mine.csv", "method,cluster,rank,tag\nlda,1,1,café\n".encode("cp1252"))
+    html = researcher_client.post(url, {"clusters": file, "encoding": "utf-8", "separator": "auto"}).text
+    assert "“Encoding”" in html and re.findall(" open><summary>(.*?)<", html) == ["How to read the file of clusters"]
