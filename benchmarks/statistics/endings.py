@@ -78,6 +78,7 @@ ENDINGS: dict[str, Callable[[Study], Evaluation]] = {
     "Stopped, one judge left out": lambda s: s.closed(s.stopped(), stop=True, leave_out=True),
     "Stopped, closed at 40%": lambda s: s.closed(s.stopped(0.4, 0.4), stop=True),
     "Stopped, one arm closed at 70%": lambda s: s.closed(s.stopped(1, 0.7), stop=True),
+    "Stopped by the predictive rule": lambda s: evaluate(s.full, settings=EvaluationSettings(stop="predictive")),
 }
 
 
@@ -122,7 +123,7 @@ def errors(study: Study, result: Evaluation) -> Iterator[tuple[str, list]]:
     shares = result.shares.join(full_shares(study, result.analysis.agreement), on=GROUP)
     effects = result.table("picture_effect").frame.filter(pl.col("method").is_in(METHODS))
     labelled = effects.filter(measure="share relevant")
-    if result.analysis.facts and result.analysis.facts.stop:  # else a share speaks for the panels that it has
+    if result.analysis.stop_rule:  # else a share speaks for the panels that it has
         yield "share", (shares["share"] - shares["truth"]).filter(shares["arm"] == "visual").drop_nulls().to_list()
     if labelled.height:
         by_arm = dict(shares.group_by("arm").agg(pl.mean("truth")).iter_rows())

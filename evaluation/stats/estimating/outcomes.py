@@ -18,6 +18,7 @@ LOG_ODDS = np.linspace(-5, 5, 41)
 RATES = expit(LOG_ODDS)  # an item's chance of a yes
 FEWEST_FOR_TREND = 10
 SMALL_PANEL = 10
+SHARPENINGS = 8  # fewer leave part of the bias, and more add only noise
 FEW = 0.125  # the share of judges at which `Outcome.swing` is measured
 
 
@@ -77,7 +78,9 @@ def label_outcome(
     _, ranking, score, panel, n, y, count = (column.to_numpy() for column in kinds)
 
     likelihood = softmax(np.outer(y, np.log(RATES)) + np.outer(n - y, np.log1p(-RATES)), axis=1)
-    posterior = _normalised(likelihood * _common_prior(likelihood, count * (n > 0)))
+    prior = _common_prior(likelihood, count * (n > 0))
+    common = _normalised(likelihood * prior)
+    posterior = common.copy()
     missing, short = np.maximum(panel - n, 0)[:, None], (yes_needed(panel, agreement) - y)[:, None]
     chances = (posterior * bdtrc(np.clip(short - 1, -1, missing), missing, RATES)).sum(axis=1)
     for number in np.unique(ranking[ranking >= 0]):
@@ -87,10 +90,14 @@ def label_outcome(
     needed = yes_needed(sizes[:, None], agreement)
     relevant = bdtrc(needed - 1, sizes[:, None], RATES)
     pivotal = pivotal_chance(sizes[:, None], needed, RATES)[size]
-    influences = [
-        (_normalised(posterior / chance) * pivotal) @ (said - RATES)  # the other votes' posterior
-        for said, chance in enumerate((1 - RATES, RATES))
-    ]
+    lost, others = np.empty_like(pivotal), np.maximum(np.maximum(n, panel) - 1, 0)
+    for number in np.unique(others):
+        lost[others == number] = sharpening(pivotal[others == number], prior, count_chances(number, RATES))
+    influences = []
+    for said, chance in enumerate((1 - RATES, RATES)):
+        rest = _normalised(posterior / chance)  # the other votes' posterior
+        restored = (_normalised(common / chance) * lost).sum(axis=1)
+        influences.append((rest * pivotal) @ (said - RATES) + restored * (said - rest @ RATES))
     # A stopped item's judges stand partly for those never asked: this power gives about the variance that full
     # panels give, on real and simulated votes.
     scale = (panel / np.maximum(n, 1)) ** np.where(panel > n, 0.6, 1)
@@ -107,6 +114,21 @@ def label_outcome(
     value = np.where(np.isnan(labels) | (judges > panels), chances[kind].clip(0, 1), labels)
     value[panels == 0] = np.nan
     return Outcome(value, noise[kind], votes.matrix(influence), np.transpose(swing)[kind] / FEW, judges, binary=True)
+
+
+def sharpening(values: np.ndarray, prior: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """What to add to `values`, which have an entry per rate, so that their posterior mean is nearly unbiased.
+
+    A posterior mean blurs: it credits votes on clear items with some of the influence that belongs to close ones.
+    Judges who differ most on the close ones, as guessers do, then seem more alike than they are. So what the blur
+    loses is added back, round after round (Tukey's twicing). `chances` is counts of yes votes x rates.
+    """
+    posterior = _normalised(chances * prior + 1e-300)
+    lost, total = values, np.zeros_like(values)
+    for _ in range(SHARPENINGS):
+        lost = lost - lost @ posterior.T @ chances
+        total += lost
+    return total
 
 
 def _centred(votes: Votes, panels: np.ndarray, influence: np.ndarray) -> np.ndarray:
@@ -127,9 +149,14 @@ def _centred(votes: Votes, panels: np.ndarray, influence: np.ndarray) -> np.ndar
 
 def _variance(values: np.ndarray) -> np.ndarray:
     """For each of RATES: the variance of a figure that has these values at 0, 1, 2... yes votes."""
-    judges, yes = len(values) - 1, np.arange(len(values))[:, None]
-    chance = np.exp(log_choose(judges, yes) + yes * np.log(RATES) + (judges - yes) * np.log1p(-RATES))
+    chance = count_chances(len(values) - 1, RATES)
     return np.maximum(values**2 @ chance - (values @ chance) ** 2, 0)
+
+
+def count_chances(judges: int, rate: np.ndarray) -> np.ndarray:
+    """The chance of 0, 1, 2... yes votes, by each rate."""
+    yes = np.arange(judges + 1)[:, None]
+    return np.exp(log_choose(judges, yes) + yes * np.log(rate) + (judges - yes) * np.log1p(-rate))
 
 
 def pivotal_chance(panel: Any, needed: Any, rate: np.ndarray) -> np.ndarray:

@@ -6,8 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import bdtrc, expit, softmax
 
-from evaluation.stats.estimating.outcomes import FEW, SMALL_PANEL, pivotal_chance
-from evaluation.stats.estimating.panels import log_choose
+from evaluation.stats.estimating.outcomes import FEW, SMALL_PANEL, count_chances, pivotal_chance, sharpening
 from evaluation.stats.labelling.labels import yes_needed
 
 REFERENCE_PANEL = 20
@@ -101,9 +100,12 @@ def _labelled(labels: Labels, level: float, panel: int) -> Side:
 
 def _as_seen(chance: np.ndarray, rate: np.ndarray, pivotal: np.ndarray, panel: int) -> tuple[np.ndarray, float]:
     """As `label_outcome` does, take a vote's influence from what the rest of its panel says of the item."""
-    others, yes = panel - 1, np.arange(panel)[:, None]
-    joint = LEVEL_WEIGHTS * np.exp(log_choose(others, yes) + yes * np.log(rate) + (others - yes) * np.log1p(-rate))
-    slope, offset = ((joint @ (pivotal * each)) / (joint.sum(axis=1) + 1e-300) for each in (1, rate))
+    counts = count_chances(panel - 1, rate)
+    joint, lost = LEVEL_WEIGHTS * counts, sharpening(pivotal, LEVEL_WEIGHTS, counts)
+    slope, offset, restored, typical = (
+        joint @ each / (joint.sum(axis=1) + 1e-300) for each in (pivotal, pivotal * rate, lost, rate)
+    )
+    slope, offset = slope + restored, offset + restored * typical
     of_yes, of_no, with_yes, with_no = slope - offset, -offset, joint @ rate, joint @ (1 - rate)
     mean = with_yes @ of_yes + with_no @ of_no
     variance = with_yes @ of_yes**2 + with_no @ of_no**2 - mean**2
