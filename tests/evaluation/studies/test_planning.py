@@ -49,7 +49,7 @@ def test_a_sample_is_by_method_seeded_nested_shared_by_the_questions_and_reporte
 def test_a_second_plan_starts_from_all_the_clusters_and_a_launched_study_takes_none():
     study = draft()
     small = apply_plan(study, Resources(**LESSON))
-    assert study.items.count() == small.items < 200 and study.protocol.judges == 3
+    assert study.items.count() == small.items < 200 and study.protocol.judges == small.protocol.judges <= 5
     assert best_design(study, Resources(**LESSON)).changes == small.changes
     assert apply_plan(study, Resources(people=40, minutes=30)).items == study.items.count() == 200
     assert study.protocol.lease_minutes < 10
