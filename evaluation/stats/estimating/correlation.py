@@ -66,11 +66,13 @@ class Halves:
 
     def correlation(self, keep: np.ndarray | slice = slice(None)) -> float:
         """Spearman's, between the halves, as a mean over the splits."""
-        found = []
-        for first, second in zip(self.first[keep].T, self.second[keep].T, strict=True):
-            both = ~np.isnan(first + second)
-            found.append(spearman(first[both], second[both]))
-        return np.nan if np.isnan(found).all() else float(np.nanmean(found))
+        first, second = self.first[keep], self.second[keep]
+        both = ~np.isnan(first + second)
+        means = pl.DataFrame({"split": np.nonzero(both)[1], "first": first[both], "second": second[both]})
+        ranks = (pl.col(half).round_sig_figs(12).rank() for half in ("first", "second"))  # as `_ranks`
+        splits = means.group_by("split", maintain_order=True).agg(pl.len(), rho=pl.corr(*ranks))
+        found = splits.filter(pl.col("len") >= FEWEST_CLUSTERS)["rho"].drop_nans().to_numpy()
+        return float(found.clip(-1, 1).mean()) if len(found) else np.nan
 
 
 def reliability(split_half: float) -> float:
