@@ -89,7 +89,7 @@ class Site:
 
     def measure(self, dataset: int, paper: bool, midway: Callable[[], None] | None = None) -> Measured:
         os.sync()
-        warm(*filter(Path.is_file, (self._home / "files").rglob("*")))
+        warm(*filter(Path.is_file, (self._home / "files/datasets").rglob("*")))
         started = time.monotonic()
         run = self._start(dataset, paper=paper)
         measured = self._follow(run, started, midway)
