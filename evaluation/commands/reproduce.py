@@ -22,11 +22,10 @@ def command(bundle: Path, out: Path | None) -> None:
     for name, now in versions().items():
         if result.versions.get(name) != now:
             click.echo(f"The bundle was made with {name} {result.versions.get(name)}; this is {now}.", err=True)
-    if result.skipped:
+    if not result.with_intervals:
+        others = f", and nor are the tables {', '.join(result.skipped)}" if result.skipped else ""
         click.echo(
-            "That version computed intervals and tests in another way, so they are not compared, and nor are the "
-            f"tables {', '.join(result.skipped)}.",
-            err=True,
+            f"That version computed intervals and tests in another way, so they are not compared{others}.", err=True
         )
     if result.differences:
         raise click.ClickException(

@@ -17,7 +17,9 @@ from tagstudy.common.spreadsheets import unescaped
 
 LARGEST_UNPACKED = 2 * 1024**3
 TOLERANCE = 1e-6
-# Format 1 has other intervals, tests and chance levels. These tables, less their intervals, are still computed alike.
+SAME_INTERVALS_SINCE = 4  # a format
+INTERVALS_AND_TESTS = "^(.*_low|.*_high|p|p_.*)$"
+# Format 1 also has other chance levels. Only these tables are still computed alike.
 SAME_SINCE_FORMAT_1 = ("labels", "curves", "second_labels", "top_clusters", "agreement", "judges")
 
 
@@ -28,6 +30,7 @@ class Reproduction:
     tables: int
     cells: int
     differences: list[str]
+    with_intervals: bool  # whether intervals and tests were compared
     skipped: list[str]  # tables of an earlier format that are now computed in another way
 
 
@@ -70,17 +73,17 @@ def _reproduce(path: Path, archive: zipfile.ZipFile) -> Reproduction:
     stored = {name: read(f"results/{name}") for name in TABLES if f"results/{name}.csv" in archive.namelist()}
     if not stored:
         raise KeyError("it holds no results")
-    skipped = []
-    if manifest.format == 1:
-        skipped = [name for name in stored if name not in SAME_SINCE_FORMAT_1]
-        stored = {name: stored[name].drop("^.*_(low|high)$") for name in stored if name not in skipped}
+    skipped = [name for name in stored if manifest.format == 1 and name not in SAME_SINCE_FORMAT_1]
+    with_intervals = manifest.format >= SAME_INTERVALS_SINCE
+    ignored = [] if with_intervals else [INTERVALS_AND_TESTS]
+    stored = {name: frame.drop(ignored) for name, frame in stored.items() if name not in skipped}
     differences = [
         f"{name}: {found}"
         for name, frame in stored.items()
         if (found := _difference(frame, evaluation.table(name).frame))
     ]
     cells = sum(frame.height * frame.width for frame in stored.values())
-    return Reproduction(evaluation, manifest.versions, len(stored), cells, differences, skipped)
+    return Reproduction(evaluation, manifest.versions, len(stored), cells, differences, with_intervals, skipped)
 
 
 def _difference(stored: pl.DataFrame, computed: pl.DataFrame) -> str | None:

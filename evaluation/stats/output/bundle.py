@@ -17,7 +17,7 @@ from evaluation.stats.inputs.settings import EvaluationSettings
 from evaluation.stats.results import Results
 from tagstudy.common.spreadsheets import csv_text
 
-FORMAT = 3
+FORMAT = 4
 ROWS_AT_ONCE = 100_000
 README = """\
 Inputs and results of a tagstudy evaluation. Judges go by pseudonyms.

@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 
 import polars as pl
@@ -50,6 +51,17 @@ def test_a_changed_vote_is_found(tmp_path):
     files["judgments.csv"] = files["judgments.csv"].replace("specific", "none", 1)
     differences = reproduce(pack(tmp_path / "bundle.zip", files)).differences
     assert "labels: row 1, yes: the bundle has 4, and now it is 3" in differences
+
+
+@pytest.mark.parametrize(
+    ("format", "column", "is_found"), [(3, "p_judges", 0), (3, "difference", 1), (4, "p_judges", 1)]
+)
+def test_an_earlier_bundle_may_differ_only_in_its_intervals_and_tests(tmp_path, format, column, is_found):
+    files, name = members(evaluate(*simulated(clusters=3)).bundle()), "results/picture_effect.csv"
+    files["manifest.json"] = json.dumps(json.loads(files["manifest.json"]) | {"format": format})
+    files[name] = pl.read_csv(files[name].encode()).with_columns(**{column: 0.123}).write_csv()
+    result = reproduce(pack(tmp_path / "bundle.zip", files))
+    assert (len(result.differences), result.with_intervals) == (is_found, format == 4)
 
 
 @pytest.mark.parametrize(("files", "cause"), [({}, "no intact bundle"), ({"manifest.json": '{"format": 9}'}, "newer")])
