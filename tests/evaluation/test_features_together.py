@@ -87,7 +87,8 @@ def crowded_study(**settings):
 def work(judge, typed="A name", batches=9, ai="no"):
     """Go the whole way, typing the same wherever one can type. Returns the number of batches sent."""
     answer_survey(judge, "before", {"1": "young", "2": typed})
-    sent, rng = 0, Random(judge.pk)
+    # By the judge's place in the study, since on PostgreSQL the keys depend on which tests ran before.
+    sent, rng = 0, Random(judge.study.judges.filter(pk__lte=judge.pk).count())
     while sent < batches and (batch := take_batch(judge, rng=rng)):
         question, answers = judge.study.protocol.question(batch.question), {}
         for position, view in enumerate(views_in(batch), 1):
@@ -343,13 +344,15 @@ def test_an_arm_with_pictures_meets_every_other_feature(researcher, fakes, resto
     # Those three have freed places in one arm alone, which someone with an account takes.
     account = postings.launch(study, "local", HandTerms(pay_per_batch=PER_BATCH))
     newcomer = join(account.entrance, user=researcher)
-    assert newcomer.arm == "visual" and work(newcomer, batches=1) == 1
-    assert take_batch(newcomer).question == "choice"
+    assert newcomer.arm == "visual"
+    sent = work(newcomer, batches=1)
+    while not study.protocol.question(asked := take_batch(newcomer).question).picture:
+        sent += work(newcomer, batches=1)
     page = Browser(work_path(newcomer), user=researcher)
     served = {page.client.get(address).content for address in page.pictures}
-    assert 'lang="de"' in page.html and served == {drawn[key] for key in drawn if key[0] == "choice"}
+    assert 'lang="de"' in page.html and served == {drawn[key] for key in drawn if key[0] == asked}
     withdraw(study, newcomer.code), erase_judge(newcomer)
-    assert owed(account) == {newcomer.pk: PER_BATCH}
+    assert owed(account) == {newcomer.pk: sent * PER_BATCH}
 
     # The clusters outside the sample have no pictures, and a study from a file cannot draw them.
     clone, from_file = copies(study)
