@@ -21,6 +21,8 @@ SET_UP = """
 TEXT = """() => {
     const page = document.documentElement.cloneNode(true);
     for (const each of page.querySelectorAll("template")) each.replaceWith(each.content);
+    for (const each of page.querySelectorAll("noscript"))  // while scripts run, its markup is text
+        each.replaceWith(new DOMParser().parseFromString(each.textContent, "text/html").body);
     for (const each of page.querySelectorAll("[translate=no]")) each.remove();
     const texts = [], walker = document.createTreeWalker(page, NodeFilter.SHOW_TEXT);
     while (walker.nextNode()) texts.push(walker.currentNode.data);
