@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 
 from evaluation.comparisons import HELP, Comparisons
 from evaluation.design import PRESETS, Arm, Design, Question, design_from, preset, upgraded
-from evaluation.design.parts import Label, Line, Passage
+from evaluation.design.parts import Label, Line, Passage, require_storable
 from evaluation.design.question import PICTURES
 from evaluation.design.upgrade import SHARED, design_of
 from evaluation.languages import MOST_LANGUAGES, SHIPPED, Language, OwnSentences, is_english
@@ -170,8 +170,7 @@ class Protocol(BaseModel):
     @field_validator("questions", "methods", "arms")
     @classmethod
     def _once_each(cls, values: tuple[str, ...]) -> tuple[str, ...]:
-        if "\0" in "".join(values):
-            raise ValueError("This text holds an invisible NUL character, which cannot be stored. Type it afresh")
+        require_storable("".join(values))
         return tuple(dict.fromkeys(values))
 
     @field_validator("questions", "arms")

@@ -24,9 +24,13 @@ def _key(text: str) -> str:
     return text
 
 
-def _storable(text: str) -> str:
+def require_storable(text: str) -> None:
     if "\0" in text:
         raise ValueError("This text holds an invisible NUL character, which cannot be stored. Type it afresh")
+
+
+def _storable(text: str) -> str:
+    require_storable(text)
     return text.replace("\r\n", "\n")  # browsers send CRLF, which must not make a new version of the same consent
 
 

@@ -13,4 +13,4 @@ WHOLE = 720_720  # one user. Every number up to 16 divides it
 def shares_of(owners: np.ndarray) -> np.ndarray:
     """Each entry's share of its owner's vote. An owner's entries stand together."""
     sizes = np.diff(np.flatnonzero(run_starts(owners)), append=len(owners))
-    return np.repeat(np.maximum(WHOLE / sizes, 1).astype(np.int32), sizes)
+    return np.repeat(np.maximum(WHOLE // sizes, 1).astype(np.int32), sizes)

@@ -59,12 +59,12 @@ class Tally:
         keys = np.concatenate([keys for keys, _ in waiting])
         weights = None if waiting[0][1] is None else np.concatenate([weights for _, weights in waiting])
         waiting.clear()
-        counted = self._in_place(keys, weights) if self._is_dense else self._by_sorting(keys, weights)
+        counted = self._densely(keys, weights) if self._is_dense else self._by_sorting(keys, weights)
         with self._lock:
             self._sums = counted if self._is_empty else list(map(iadd, self._sums, counted))
             self._is_empty = False
 
-    def _in_place(self, keys: np.ndarray, weights: np.ndarray | None) -> list[Any]:
+    def _densely(self, keys: np.ndarray, weights: np.ndarray | None) -> list[Any]:
         """SciPy sums repeated entries as `np.add.at` would, but lets other threads run meanwhile."""
         values = [np.ones(len(keys), np.int32), *([] if weights is None else [weights.astype(np.int64)])]
         ends, shape = np.array([0, len(keys)], np.int32), (1, math.prod(self.shape))

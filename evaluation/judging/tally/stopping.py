@@ -84,7 +84,7 @@ def refit(study: Study, *, most_votes: int | None = None) -> bool:
     stored = study.judgments.values("pk")[:most_votes].count()
     if stored == most_votes or not refit_is_due(stored, fitted_on):
         return False
-    labelled = [question.key for question in protocol.asked if question.has_labels]
+    labelled = protocol.labelled
     rows = (
         study.judgments.filter(status=Judgment.Status.COUNTED, item__question__in=labelled)
         .order_by("pk")

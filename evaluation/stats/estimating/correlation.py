@@ -1,6 +1,7 @@
 """How well a number of the clusters follows their scores, and how well the judges follow each other."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,15 +13,20 @@ from evaluation.stats.inputs.votes import Votes
 FEWEST_CLUSTERS = 5
 SPLITS = 50
 SURE = 0.999  # Fisher's scale has no place for a perfect correlation
+Column = TypeVar("Column", pl.Series, pl.Expr)
 
 
 def _standard(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / values.std()
 
 
-def _ranks(values: np.ndarray) -> np.ndarray:
+def _ranked(values: Column) -> Column:
     """Rounded, since two means of equal votes can differ in their last digit."""
-    return pl.Series(values).round_sig_figs(12).rank().to_numpy()
+    return values.round_sig_figs(12).rank()
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return _ranked(pl.Series(values)).to_numpy()
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float:
@@ -69,7 +75,7 @@ class Halves:
         first, second = self.first[keep], self.second[keep]
         both = ~np.isnan(first + second)
         means = pl.DataFrame({"split": np.nonzero(both)[1], "first": first[both], "second": second[both]})
-        ranks = (pl.col(half).round_sig_figs(12).rank() for half in ("first", "second"))  # as `_ranks`
+        ranks = _ranked(pl.col("first")), _ranked(pl.col("second"))
         splits = means.group_by("split", maintain_order=True).agg(pl.len(), rho=pl.corr(*ranks))
         found = splits.filter(pl.col("len") >= FEWEST_CLUSTERS)["rho"].drop_nans().to_numpy()
         return float(found.clip(-1, 1).mean()) if len(found) else np.nan

@@ -187,7 +187,7 @@ class Proposal:
         if self.pilot.seconds_per_item and not given.seconds_per_item:
             source = f"as in the pilot of {how_many(self.pilot.judges, 'simulated ' * self.pilot.simulated + 'judge')}"
         said.append(f"An item is taken to need {self.seconds_per_item:g} seconds, {source}.")
-        if any(question.has_labels for question in protocol.asked):
+        if protocol.labelled:
             needed = yes_needed(protocol.judges, protocol.agreement)
             said.append(f"An item is relevant if {needed} of its {protocol.judges} judges say yes.")
         return said

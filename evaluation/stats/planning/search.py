@@ -109,7 +109,7 @@ def _merit(design: Proposal) -> float:
 
 def _fewest_judges(protocol: Protocol, resources: Resources) -> int:
     """Two make a poor label, and hide so much of their own leniency that arms would be called different too often."""
-    needs_three = len(protocol.arms) > 1 or any(question.has_labels for question in protocol.asked)
+    needs_three = len(protocol.arms) > 1 or bool(protocol.labelled)
     return max(resources.fewest_judges, 3 if needs_three else 2)
 
 
