@@ -2,6 +2,7 @@ import contextlib
 import itertools
 import os
 import uuid
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck
@@ -16,6 +17,10 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+# A compiled loop that strays from its arrays then fails. Numba's cache would not keep such code apart from the usual.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parent / "__pycache__" / "numba")
 
 SLOW_FIXTURES = {"new_site", "browser", "redis_server", "postgres_server", "s3_server"}
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from clustering.core.choosing.subset import comparable
 from clustering.core.geography.layer import Layer
+from clustering.core.reading.fields.tag_lists import as_lists
 from clustering.core.reading.file_reader import further_column
 from clustering.core.settings import RunSettings
 from tagstudy.common.errors import InputError
@@ -31,6 +32,7 @@ class Groups:
         """The records' tags, followed by their groups."""
         if not self._by:
             return frame["tags"]
+        frame = frame.with_columns(as_lists(frame["tags"]))
         if self._layer:
             return frame.select(pl.concat_list("tags", self._areas_of(frame, self._layer))).to_series()
         cells = frame[further_column(self._by)]

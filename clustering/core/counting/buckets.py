@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+
+from clustering.core.counting.lists import Lists, offsets
 
 BUCKETS = 64
 RECORD = np.dtype(
@@ -24,21 +25,6 @@ RECORD = np.dtype(
     ]
 )
 NO_ID = np.iinfo(np.int64).min
-ANY_CODE = np.iinfo(np.int32).max
-
-
-def offsets(sizes: np.ndarray) -> np.ndarray:
-    """Where each of several lists starts when they are laid end to end, and where the last one ends."""
-    starts = np.zeros(len(sizes) + 1, np.int32)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
-
-
-def run_starts(values: np.ndarray) -> np.ndarray:
-    """True for the first of each run of equal values."""
-    first = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=first[1:])
-    return first
 
 
 @dataclass
@@ -48,13 +34,11 @@ class Encoded:
     records: np.ndarray
     codes: np.ndarray
 
-    def matrix(self) -> sparse.csr_array:
-        """Records x codes."""
-        arrays = np.ones(len(self.codes), bool), self.codes, offsets(self.records["tags"])
-        return sparse.csr_array(arrays, shape=(len(self.records), ANY_CODE))
+    def lists(self) -> Lists:
+        return Lists(offsets(self.records["tags"]), self.codes.view(np.uint32))
 
     def take(self, rows: np.ndarray) -> "Encoded":
-        return Encoded(self.records.take(rows), self.matrix()[rows].indices.astype(np.int32, copy=False))
+        return Encoded(self.records.take(rows), self.lists().take(rows).items.view(np.int32))
 
 
 class Bucket:

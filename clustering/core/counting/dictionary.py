@@ -1,101 +1,108 @@
 """Small integer codes for texts, the same in every batch."""
 
 from threading import Lock
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from clustering.core.counting.texts import Texts
+from tagstudy.common.compiled import compiled
+
 FREE = -1
-SLOTS_PER_CODE = 4
+FIRST_SLOTS = 2**15
 
 
-class _Table(NamedTuple):
-    """Open addressing with linear probing."""
-
-    codes: np.ndarray  # by slot; FREE where there is none
-    hashes: np.ndarray  # by code, with room to grow
-
-    @classmethod
-    def with_room(cls, size: int) -> "_Table":
-        room = 2 ** size.bit_length()
-        return cls(np.full(room * SLOTS_PER_CODE, FREE, np.int32), np.zeros(room, np.int64))
-
-    def find(self, hashes: np.ndarray) -> np.ndarray:
-        """Each hash's code, or FREE. The mode "wrap" spares a check of bounds, which takes a third of the time."""
-        last = len(self.codes) - 1
-        codes = self.codes.take(hashes & last, mode="wrap")
-        rows = np.flatnonzero(self.hashes.take(codes, mode="wrap") != hashes)
-        step = 0
-        while len(rows := rows.compress(codes.take(rows) != FREE)):
-            step += 1
-            wanted = hashes.take(rows)
-            codes[rows] = tried = self.codes.take((wanted + step) & last)
-            rows = rows.compress(self.hashes.take(tried) != wanted)
-        return codes
-
-    def insert(self, hashes: np.ndarray, first: int) -> None:
-        """The hashes are distinct and new. A hash is in place before its code, so readers need no lock."""
-        self.hashes[first : first + len(hashes)] = hashes
-        # Where two want one slot the last write stays. That should be the earlier text, as common ones come early.
-        codes, slots = np.arange(first, first + len(hashes), dtype=np.int32)[::-1], hashes[::-1]
-        while len(slots):
-            slots = slots & (len(self.codes) - 1)
-            free = self.codes.take(slots) == FREE
-            self.codes[slots[free]] = codes[free]
-            lost = np.flatnonzero(self.codes.take(slots) != codes)
-            codes, slots = codes.take(lost), slots.take(lost) + 1
-
-
-def hashed(texts: pl.Series) -> np.ndarray:
-    """64 bits for each text."""
-    return texts.hash(seed=1).to_numpy().view(np.int64)
+def hashed(users: pl.Series) -> np.ndarray:
+    """64 bits for each name."""
+    return users.hash(seed=1).to_numpy().view(np.int64)
 
 
 class Dictionary:
-    """Numbers texts from 0 as they arrive, from any thread.
-
-    Texts are told apart by a 64-bit hash. Polars' own dictionary, Categorical, takes ten times as long.
-    """
+    """Numbers 64-bit hashes from 0 as they arrive, from any thread."""
 
     def __init__(self) -> None:
-        self._table = _Table.with_room(2**14)
-        self._texts: list[pl.Series] = []
         self._size = 0
+        self._slots = np.full((FIRST_SLOTS, 2), FREE)  # a hash and its code, by open addressing. At most half are used
         self._lock = Lock()
-
-    def texts(self) -> pl.Series:
-        """By code, if `codes` was given them."""
-        return pl.concat(self._texts, rechunk=True)
 
     def hashes(self) -> np.ndarray:
         """By code."""
-        return self._table.hashes[: self._size]
+        used = self._slots.compress(self._slots[:, 1] != FREE, axis=0)
+        hashes = np.empty(self._size, np.int64)
+        hashes[used[:, 1]] = used[:, 0]
+        return hashes
 
-    def codes(self, hashes: np.ndarray, texts: pl.Series | None = None) -> np.ndarray:
-        codes = self._table.find(hashes)
-        unknown = np.flatnonzero(codes == FREE)
-        if not len(unknown):
-            return codes
-        distinct, position = np.unique(hashes.take(unknown), return_inverse=True)
-        example = np.empty(len(distinct), np.intp)
-        example[position] = unknown
+    def codes(self, hashes: np.ndarray) -> np.ndarray:
+        return self.add(hashes)[0]
+
+    def add(self, hashes: np.ndarray) -> tuple[np.ndarray, int, np.ndarray]:
+        """Each hash's code; then the first new code, and for it and each later one a place in `hashes`."""
+        codes, missed = _first_tries(np.require(hashes, requirements="W"), self._slots)
+        rest, found = hashes.take(missed), np.full(len(missed), FREE)
         with self._lock:
-            found = self._table.find(distinct)  # another thread may have added some since
-            new = np.flatnonzero(found == FREE)
-            new = new[np.argsort(-np.bincount(position)[new].clip(max=255).astype(np.int16), kind="stable")]
-            found[new] = np.arange(self._size, self._size + len(new))
-            self._add(distinct[new])
-            if texts is not None:
-                # Adding nothing makes a copy. A gathered text would keep its whole batch in memory.
-                self._texts.append(texts.gather(example[new]) + "")
-        codes[unknown] = found.take(position)
+            first = self._size
+            self._size = _look_up(rest, self._slots, self._size, found)
+            while len(found) and found[-1] == FREE:
+                larger = np.full((2 * len(self._slots), 2), FREE)
+                _look_up(self.hashes(), larger, 0, np.full(self._size, FREE))
+                self._slots = larger
+                self._size = _look_up(rest, self._slots, self._size, found)
+            places = np.empty(self._size - first, np.intp)
+        codes[missed], is_new = found, found >= first
+        places[found[is_new] - first] = missed[is_new]
+        return codes, first, places
+
+
+class Spellings:
+    """Numbers texts, which are told apart by their hashes. Code 0 is the empty text, which is no tag."""
+
+    def __init__(self) -> None:
+        self._dictionary, self._texts = Dictionary(), dict[int, pl.Series]()
+        self.codes(Texts.of(pl.Series([""])))
+
+    def codes(self, texts: Texts) -> np.ndarray:
+        codes, first, new = self._dictionary.add(texts.hashes())
+        if len(new):
+            self._texts[first] = texts.gather(new)
         return codes
 
-    def _add(self, hashes: np.ndarray) -> None:
-        if self._size + len(hashes) >= len(self._table.hashes):
-            larger = _Table.with_room(2 * (self._size + len(hashes)))
-            larger.insert(self._table.hashes[: self._size], 0)
-            self._table = larger
-        self._table.insert(hashes, self._size)
-        self._size += len(hashes)
+    def texts(self) -> pl.Series:
+        """By code."""
+        return pl.concat([self._texts[first] for first in sorted(self._texts)], rechunk=True)
+
+
+@compiled
+def _first_tries(hashes: np.ndarray, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The codes of the hashes that are in their first slot, as most are, and the places of the others.
+
+    It needs no lock: a slot that another thread has half written gives FREE.
+    """
+    codes, last = np.empty(len(hashes), np.int32), len(slots) - 1
+    for place in range(len(hashes)):
+        slot = np.uint64(hashes[place] & last)
+        codes[place] = slots[slot, 1] | FREE * (slots[slot, 0] != hashes[place])  # without `if`, many go at once
+    missed, size = np.empty(len(hashes), np.int32), 0
+    for place in range(len(hashes)):
+        if codes[place] == FREE:
+            missed[size] = place
+            size += 1
+    return codes, missed[:size]
+
+
+@compiled
+def _look_up(hashes: np.ndarray, slots: np.ndarray, size: int, codes: np.ndarray) -> int:
+    """Fills the `codes` that are FREE, until half of the slots are used. Returns how many are."""
+    last = len(slots) - 1
+    for place in range(len(hashes)):
+        if codes[place] != FREE:
+            continue
+        slot = hashes[place] & last
+        while slots[slot, 1] != FREE and slots[slot, 0] != hashes[place]:
+            slot = (slot + 1) & last
+        if slots[slot, 1] == FREE:
+            if 2 * size >= len(slots):
+                break
+            slots[slot, 0], slots[slot, 1] = hashes[place], size
+            size += 1
+        codes[place] = slots[slot, 1]
+    return size

@@ -10,9 +10,11 @@ from clustering.core.bins.periods import Calendar
 from clustering.core.bins.region import Region
 from clustering.core.choosing.groups import Groups
 from clustering.core.choosing.subset import Subset
-from clustering.core.counting.buckets import BUCKETS, NO_ID, RECORD, Bucket, Encoded, offsets
-from clustering.core.counting.dictionary import Dictionary, hashed
+from clustering.core.counting.buckets import BUCKETS, NO_ID, RECORD, Bucket, Encoded
+from clustering.core.counting.dictionary import Dictionary, Spellings, hashed
+from clustering.core.counting.lists import offsets
 from clustering.core.counting.repeats import record_keys
+from clustering.core.counting.texts import Texts
 from clustering.core.geography.layer import Layer
 from clustering.core.progress import Advance
 from clustering.core.reading import Ledger, Records
@@ -24,8 +26,7 @@ from tagstudy.common.threads import in_threads
 
 @dataclass
 class Batch:
-    by_bucket: Encoded
-    sizes: np.ndarray  # records in each bucket
+    by_bucket: dict[int, Encoded]
     left_out: Ledger
 
 
@@ -48,9 +49,7 @@ class Encoder:
         self._calendar = Calendar(settings.earliest_year)
         self._subset, self._groups = Subset(settings, records.findings.names), Groups(settings, layer)
         self._further = settings.further_columns(layer)
-        self._tags, self._users = Dictionary(), Dictionary()
-        no_tag = pl.Series([""])
-        self._tags.codes(hashed(no_tag), no_tag)
+        self._tags, self._users = Spellings(), Dictionary()
 
     def fill(self, buckets: list[Bucket], advance: Advance, held_bytes: int) -> Read:
         """Put every record in its user's bucket.
@@ -62,13 +61,10 @@ class Encoder:
             bucket.add(Encoded(np.empty(0, RECORD), np.empty(0, np.int32)))
         held = 0
         left_out = Ledger()
-        for batch in in_threads(self._encode, self._records.batches(self._further)):
-            records, codes = batch.by_bucket.records, batch.by_bucket.codes
-            rows = offsets(batch.sizes)
-            ends = offsets(records["tags"])[rows]
-            for n in np.flatnonzero(batch.sizes):
-                buckets[n].add(Encoded(records[rows[n] : rows[n + 1]], codes[ends[n] : ends[n + 1]]))
-            held += records.nbytes + codes.nbytes
+        for batch in in_threads(self._encode, self._records.unsplit_batches(self._further)):
+            for number, encoded in batch.by_bucket.items():
+                buckets[number].add(encoded)
+                held += encoded.records.nbytes + encoded.codes.nbytes
             if held > held_bytes:
                 held = 0
                 for bucket in buckets:
@@ -93,10 +89,6 @@ class Encoder:
         records["file"], records["line"] = frame["file"].to_numpy(), frame["line"].to_numpy()
         users = hashed(frame["user"])
         records["user"] = self._users.codes(users)
-        lists = self._groups.among_tags(frame)
-        records["tags"] = lists.list.len().to_numpy()
-        tags = lists.explode(empty_as_null=False, keep_nulls=False)
-        codes = self._tags.codes(hashed(tags), tags)
 
         bucket = (users >> 32).astype(np.uint8) & (BUCKETS - 1)
         if self._region:
@@ -106,7 +98,18 @@ class Encoder:
             self._note(left_out, "outside the region", frame, outside & (lat != NO_PLACE))
         sizes = np.bincount(bucket, minlength=BUCKETS)[:BUCKETS]
         order = np.argsort(bucket, kind="stable")[: sizes.sum()]
-        return Batch(Encoded(records, codes).take(order), sizes, left_out)
+        records = records.take(order)
+        tags, records["tags"] = Texts.in_cells(self._groups.among_tags(frame).gather(order))
+        codes, rows = self._tags.codes(tags), offsets(sizes)
+        ends = offsets(records["tags"])[rows]
+        # Copies, so that a bucket that has been counted gives up its memory.
+        by_bucket = {
+            n: Encoded(
+                records[rows[n] : rows[n + 1]].view(np.uint8).copy().view(RECORD), codes[ends[n] : ends[n + 1]].copy()
+            )
+            for n in np.flatnonzero(sizes).tolist()
+        }
+        return Batch(by_bucket, left_out)
 
     def _note(self, ledger: Ledger, reason: str, frame: pl.DataFrame, rows: np.ndarray) -> None:
         if count := int(np.count_nonzero(rows)):

@@ -11,7 +11,8 @@ from clustering.core.choosing.groups import Groups
 from clustering.core.choosing.subset import NO_DATE, NOT_CHOSEN, OTHER_DATES
 from clustering.core.choosing.vocabulary import clean
 from clustering.core.counting.buckets import Bucket, Encoded
-from clustering.core.counting.dictionary import Dictionary, hashed
+from clustering.core.counting.dictionary import Dictionary, Spellings
+from clustering.core.counting.texts import Texts
 from clustering.core.geography.layer import Layer
 from clustering.core.reading import Ledger
 from clustering.core.reading.findings import Findings
@@ -30,12 +31,10 @@ class Recoding:
 
 class Recoder:
     def __init__(self) -> None:
-        self._spellings, self._users = Dictionary(), Dictionary()
+        self._spellings, self._users = Spellings(), Dictionary()
 
     def add(self, spellings: pl.Series, users: np.ndarray) -> Recoding:
-        if not len(self._spellings.hashes()):
-            self._spellings.codes(hashed(spellings[:1]), spellings[:1])  # the empty text keeps the code 0
-        return Recoding(self._spellings.codes(hashed(spellings), spellings), self._users.codes(users))
+        return Recoding(self._spellings.codes(Texts.of(spellings)), self._users.codes(users))
 
     def spellings(self) -> pl.Series:
         return self._spellings.texts()

@@ -26,7 +26,7 @@ def merge_tables(plan: Plan, shards: Iterable[Counted]) -> Counts:
         folds = [add_tables(pair) for pair in zip(folds, shard.tables, strict=True)] if folds else shard.tables
         pieces.append(shard.visits)
     with ThreadPoolExecutor(1) as aside:
-        ordered = aside.map(lambda own: Piece.joined(own, len(plan.tags)).in_order(), zip(*pieces, strict=True))
+        ordered = aside.map(lambda own: Piece.joined(own).in_order(len(plan.tags)), zip(*pieces, strict=True))
         cells, folds = _in_filled_cells(plan, folds)
         visits = list(ordered)
 

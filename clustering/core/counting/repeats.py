@@ -1,9 +1,9 @@
 """A record that overlapping crawls bring twice counts once."""
 
 import numpy as np
-from scipy import sparse
 
-from clustering.core.counting.buckets import NO_ID, Encoded, run_starts
+from clustering.core.counting.buckets import NO_ID, Encoded
+from clustering.core.counting.sorting import run_starts
 
 REPEATED = "repeated record id"
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so multiplying by it loses nothing
@@ -33,10 +33,8 @@ def merge_repeats(encoded: Encoded) -> tuple[Encoded, np.ndarray]:
     ordered = encoded.take(order)
     first = run_starts(ordered.records["id"]) | run_starts(ordered.records["user"]) | (ordered.records["id"] == NO_ID)
 
-    rows = ordered.matrix()
-    ends = rows.indptr[np.append(np.flatnonzero(first), len(first))]
-    merged = sparse.csr_array((rows.data, rows.indices, ends), shape=(len(ends) - 1, rows.shape[1]))
-    merged.sum_duplicates()
+    codes = int(ordered.codes.max(initial=0)) + 1
+    merged = ordered.lists().united(np.arange(len(first)), first, np.arange(codes, dtype=np.uint32), 0, codes)
     kept = ordered.records[first]
-    kept["tags"] = np.diff(merged.indptr)
-    return Encoded(kept, merged.indices.astype(np.int32, copy=False)), ordered.records[~first]
+    kept["tags"] = np.diff(merged.starts)
+    return Encoded(kept, merged.items.view(np.int32)), ordered.records[~first]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from clustering.core.bins.grid import DEGREE
-from clustering.core.counting.buckets import run_starts
+from clustering.core.counting.sorting import run_starts
 from clustering.core.counting.tally import Tally
 
 CITY_CELL = 0.02  # degrees, at most
@@ -33,9 +33,11 @@ class SpotTally(Tally):
     def add_places(self, users: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> None:
         """Places are in grid units. A user's records stand together, and all come in one call."""
         row, column = (lat + 90 * DEGREE) // self._side, (lon.astype(np.int64) + 180 * DEGREE) // self._side
+        moved = np.flatnonzero(run_starts(users, row, column))
+        users, row, column = users.take(moved), row.take(moved), column.take(moved)
         keys = np.cumsum(run_starts(users)) << SPOT_BITS | row.astype(np.int64) * _across(self._side) + column
         keys.sort()
-        self.add_pairs(np.zeros(1, np.int64), keys.compress(run_starts(keys)) & 2**SPOT_BITS - 1)
+        self.add(keys.compress(run_starts(keys)) & 2**SPOT_BITS - 1)
 
 
 @dataclass(frozen=True, eq=False)

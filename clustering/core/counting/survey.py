@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustering.core.bins.framing import Spread
-from clustering.core.counting.buckets import Bucket, Encoded, read, run_starts
+from clustering.core.counting.buckets import Bucket, Encoded, read
 from clustering.core.counting.repeats import merge_repeats
+from clustering.core.counting.sorting import order_by, run_starts
 from clustering.core.progress import Advance
 from clustering.core.reading.ledger import EXAMPLES_KEPT
 from clustering.core.settings import RunSettings
@@ -50,7 +51,6 @@ def survey(buckets: Sequence[Bucket], name_of_code: np.ndarray, settings: RunSet
 
 def _names_by_user(encoded: Encoded, name_of_code: np.ndarray) -> np.ndarray:
     """A name once for each of its users."""
-    keys = np.repeat(encoded.records["user"].astype(np.uint64) << 32, encoded.records["tags"])
-    keys |= name_of_code.take(encoded.codes, mode="wrap")
-    keys.sort()
-    return keys.compress(run_starts(keys)).astype(np.uint32)
+    users = np.ascontiguousarray(encoded.records["user"])
+    order = order_by(users)
+    return encoded.lists().united(order, run_starts(users.take(order)), name_of_code, 0, len(name_of_code)).items

@@ -6,7 +6,7 @@ A visit is all of one user's records in one month, period and group. Users have 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,11 +14,13 @@ from scipy import sparse
 
 from clustering.core.bins.periods import NO_MONTH
 from clustering.core.choosing.groups import NO_GROUP
-from clustering.core.counting.buckets import offsets, run_starts
+from clustering.core.counting.lists import Lists, offsets
 from clustering.core.counting.repeats import MIXER
+from clustering.core.counting.sorting import order_by, run_starts
+from tagstudy.common.compiled import compiled
 
 # An occasion is one number for a month (since the year 0), a period and a group, in that order.
-GROUP_BITS, PERIOD_BITS, OCCASION_BITS = 13, 5, 33
+GROUP_BITS, PERIOD_BITS = 13, 5
 SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
 SINCE = "since "  # with a year, a part that is 0 before that year and 1 from it on
 STORED = ("indices", "ends", "occasions", "sizes")
@@ -26,56 +28,51 @@ BREAKDOWNS_KEPT = 6
 BANDS_PER_DOUBLING = 4  # of a user's number of tags
 
 
-@dataclass
-class Piece:
+class Piece(NamedTuple):
     """The visits of some users, as a shard finds them."""
 
-    of_tags: sparse.csr_array  # tags x visits
+    tags: np.ndarray  # of each visit, end to end. Each list starts with the tag after the vocabulary's last
+    lengths: np.ndarray  # by visit: of its list
     occasions: np.ndarray  # by visit
     sizes: np.ndarray  # by user: how many visits
     marks: np.ndarray  # by user: a hash of their visits
 
-    LISTS = ("occasions", "sizes", "marks")
-
     @classmethod
-    def of(cls, records: np.ndarray, stays: np.ndarray, groups: np.ndarray, tagged: sparse.csr_array) -> "Piece":
-        """`tagged` is tags x stays. `stays[i]` begins with `records[i]` and is in `groups[i]`; every stay is listed."""
-        keys = records["user"].astype(np.uint64) << OCCASION_BITS
-        keys |= (records["month"].astype(np.uint64) << PERIOD_BITS | records["period"]) << GROUP_BITS | groups
-        keys, visit = np.unique(keys, return_inverse=True)
-        places = stays.astype(np.int32), visit.astype(np.int32)
-        tags = tagged @ sparse.csr_array((np.ones(len(stays), bool), places), shape=(tagged.shape[1], len(keys)))
-        occasions, users = keys & 2**OCCASION_BITS - 1, np.flatnonzero(run_starts(keys >> OCCASION_BITS))
-        marks = np.random.default_rng(0).integers(2**63, size=tags.shape[0], dtype=np.uint64) @ tags + occasions
+    def of(cls, stays: Lists, rows: np.ndarray, users: np.ndarray, occasions: np.ndarray, tags: int) -> "Piece":
+        """The list `rows[i]` of `stays` belongs to `users[i]` on `occasions[i]`."""
+        order = order_by(users, occasions)
+        users, occasions = users.take(order), occasions.take(order)
+        is_first = run_starts(users, occasions)
+        visits = stays.united(rows.take(order), is_first, np.arange(tags + 1, dtype=np.uint16), tags, tags + 1)
+        occasions, firsts = occasions[is_first].view(np.uint64), np.flatnonzero(run_starts(users[is_first]))
+        of_tag = np.append(np.random.default_rng(0).integers(2**63, size=tags, dtype=np.uint64), np.uint64(0))
+        marks = np.add.reduceat(of_tag.take(visits.items), visits.starts[:-1]) + occasions
         for _ in range(2):
             marks *= MIXER
             marks ^= marks >> 32
-        return cls(tags, occasions, np.diff(users, append=len(keys)), np.add.reduceat(marks, users))
+        sizes = np.diff(firsts, append=len(marks))
+        return cls(visits.items.copy(), np.diff(visits.starts), occasions, sizes, np.add.reduceat(marks, firsts))
 
     @classmethod
-    def joined(cls, pieces: Sequence["Piece"], tags: int) -> "Piece":
+    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
         if len(pieces) == 1:
             return pieces[0]
-        if not pieces:
-            none = np.empty(0, np.uint64)
-            return cls(sparse.csr_array((tags, 0), dtype=bool), none, np.empty(0, np.intp), none)
-        arrays = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in cls.LISTS)
-        return cls(sparse.hstack([piece.of_tags for piece in pieces], format="csr"), *arrays)
+        none = (np.empty(0, each) for each in (np.uint16, np.uint32, np.uint64, np.intp, np.uint64))
+        return cls(*map(np.concatenate, zip(none, *pieces, strict=True)))
 
-    def in_order(self) -> "Visits":
+    def in_order(self, tags: int) -> "Visits":
         """Users are numbered by their marks, since their codes depend on the order in which rows were read."""
         order = np.argsort(self.marks)
         sizes = self.sizes.take(order)
-        rows = np.repeat(offsets(self.sizes).take(order) - offsets(sizes)[:-1], sizes)
-        rows += np.arange(len(rows), dtype=np.int32)
-        renumbered = np.empty(len(rows), np.int32)
-        renumbered[rows] = np.arange(len(rows), dtype=np.int32)
-        old = self.of_tags
-        visits = np.empty(old.nnz, np.int32)
-        for start, end in pairwise(old.indptr.tolist()):  # several times as fast as SciPy's sort_indices
-            renumbered.take(old.indices[start:end], out=visits[start:end], mode="wrap").sort()
-        of_tags = sparse.csr_array((old.data, visits, old.indptr), shape=old.shape)
+        rows = np.repeat(offsets(self.sizes).take(order).astype(np.intp) - offsets(sizes)[:-1], sizes)
+        rows += np.arange(len(rows))
+        visits, ends = Lists(offsets(self.lengths), self.tags).transposed(rows, tags)
+        of_tags = sparse.csr_array((np.ones(len(visits), bool), visits, ends), shape=(tags, len(rows)))
         return Visits(of_tags, self.occasions.take(rows), sizes.astype(np.int32))
+
+
+def occasions_of(months: np.ndarray, periods: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return (months.astype(np.int64) << PERIOD_BITS | periods) << GROUP_BITS | groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,13 +139,12 @@ class Breakdown:
             self._edges, self._pairs = np.searchsorted(pairs, np.arange(rows + 1) * users), len(pairs)
         else:
             self._edges, self._pairs = np.arange(rows + 1) * users, (rows + 1) * users
-        self._pair_of_visit = pair.astype(np.int32)
-        self.everyone = self._count([self._pair_of_visit])
+        self._pair_of_visit = pair.astype(np.uint32)
+        self.everyone = self._count(np.array([0, len(pair)]), np.arange(len(pair), dtype=np.int32), [0])
 
     def users(self, tags: Sequence[int] | np.ndarray) -> np.ndarray:
         """For each row of `keys`, how many users used any of these tags."""
-        visits, ends = self._of_tags.indices, self._of_tags.indptr
-        return self._count([self._pair_of_visit.take(visits[ends[tag] : ends[tag + 1]], mode="wrap") for tag in tags])
+        return self._count(self._of_tags.indptr, self._of_tags.indices, tags)
 
     def expected(self, tags: Sequence[int] | np.ndarray) -> np.ndarray:
         """What `users` would be if people who add equally many tags used these equally often in every row."""
@@ -162,21 +158,38 @@ class Breakdown:
     def _bands(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's band, by its number of different tags, and the pairs in each row and band."""
         visits, rows = len(self._pair_of_visit), len(self._edges) - 1
-        arrays = np.ones(visits, bool), self._pair_of_visit, np.arange(visits + 1, dtype=np.int32)
+        arrays = np.ones(visits, bool), self._pair_of_visit.view(np.int32), np.arange(visits + 1, dtype=np.int32)
         by_pair = self._of_tags @ sparse.csr_array(arrays, shape=(visits, self._pairs))
         tags = np.bincount(by_pair.indices, minlength=self._pairs)[: self._edges[-1]]
         band = (BANDS_PER_DOUBLING * np.log2(1 + tags)).astype(np.intp)
         row, bands = np.repeat(np.arange(rows), np.diff(self._edges)), band.max(initial=0) + 1
         return band, np.bincount(row * bands + band, minlength=rows * bands).reshape(rows, bands)
 
-    def _count(self, lists: list[np.ndarray]) -> np.ndarray:
-        if sum(map(len, lists)) * 16 < self._pairs + 4000 * len(self._edges):
-            pairs = np.sort(np.concatenate([np.empty(0, np.int32), *lists]))
-            return np.diff(np.searchsorted(pairs.compress(run_starts(pairs)), self._edges))
-        seen = np.zeros(self._pairs, bool)
-        for pairs in lists:
-            seen[pairs.astype(np.intp)] = True  # NumPy's quick path takes no other type
-        return np.array([np.count_nonzero(seen[start:end]) for start, end in pairwise(self._edges)], np.int64)
+    def _count(self, starts: np.ndarray, visits: np.ndarray, lists: Sequence[int] | np.ndarray) -> np.ndarray:
+        rows = np.arange(len(starts) - 1)[np.asarray(lists, np.intp)]
+        spans = starts.take(rows).astype(np.uint64), starts.take(rows + 1).astype(np.uint64)
+        return _count_users(*spans, visits, self._pair_of_visit, self._edges, np.zeros(self._pairs, bool))
+
+
+@compiled
+def _count_users(
+    starts: np.ndarray,
+    ends: np.ndarray,
+    visits: np.ndarray,
+    pair_of_visit: np.ndarray,
+    edges: np.ndarray,
+    seen: np.ndarray,
+) -> np.ndarray:
+    for span in range(len(starts)):
+        for place in range(starts[span], ends[span]):
+            seen[pair_of_visit[np.uint32(visits[place])]] = True
+    users = np.empty(len(edges) - 1, np.int64)
+    for row in range(len(users)):
+        count = np.uint32(0)
+        for pair in range(np.uint64(edges[row]), np.uint64(edges[row + 1])):
+            count = np.uint32(count + seen[pair])
+        users[row] = count
+    return users
 
 
 def _part(name: str) -> pl.Expr:

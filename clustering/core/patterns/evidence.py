@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
+from clustering.core.counting.sorting import run_starts
 from clustering.core.patterns.windows import Windows
 from clustering.core.relating.vectors import row_sums
 from clustering.core.settings import FALSE_DISCOVERY_RATE
+from tagstudy.common.compiled import compiled
 from tagstudy.common.threads import in_threads
 
 WINDOWS_PART = 0.9  # of the error rate
@@ -42,7 +44,7 @@ def weigh_evidence(windows: Windows) -> Evidence:
         least = _scattered(some, users[rows], windows.everyone, total) - np.log(1 - WINDOWS_PART)
         for holds, everyone in scales:
             weight = WINDOWS_PART / len(scales) / max(everyone.sum(), 1)
-            least = np.minimum(least, _fullest(some @ holds, users[rows], everyone, total, weight))
+            least = np.minimum(least, _fullest(some, holds, users[rows], everyone, total, weight))
         return least
 
     log_p = np.concatenate(list(in_threads(test, row_parts(votes))))
@@ -70,31 +72,69 @@ def row_parts(matrix: sparse.csr_array) -> list[slice]:
 
 
 def _fullest(
-    votes: sparse.csr_array, users: np.ndarray, everyone: np.ndarray, total: float, weight: float
+    votes: sparse.csr_array,
+    holds: sparse.csr_array,
+    users: np.ndarray,
+    everyone: np.ndarray,
+    total: float,
+    weight: float,
 ) -> np.ndarray:
     """Each tag's log p-value by its most surprising window: a binomial tail, under a weighted Bonferroni correction.
 
     A window has `weight` of the error rate for each vote of `everyone` in it, so a lone user in a lonely cell is no
     surprise.
     """
-    sizes = np.diff(votes.indptr)
-    seen, usual = votes.data, everyone.take(votes.indices)
-    # Users of the tag may have spent most of their votes elsewhere, but they were there.
-    np.maximum(usual, seen, out=usual)
-    over = np.flatnonzero((seen > 1) & (usual * np.repeat(users, sizes) < seen * (total * (1 - 1e-9))))
-    row = np.repeat(np.arange(len(sizes)), np.diff(np.searchsorted(over, votes.indptr)))
-    seen, n, chance = seen.take(over), users.take(row), usual.take(over) / total
+    of_bin = holds.indices.reshape(holds.shape[0], holds.nnz // max(holds.shape[0], 1)).view(np.uint32)
+    row, seen, usual = _overfull(
+        votes.indptr, votes.indices.view(np.uint32), votes.data, of_bin, users, everyone, total
+    )
+    n, chance = users.take(row), usual / total
     rest = (n - seen).clip(1e-300)
     chernoff = -seen * np.log(seen / (n * chance)) - rest * np.log(rest / (n * (1 - chance)))
     log_weight = np.log(weight * chance * total)
-    best = np.full(len(users), np.inf)
-    np.minimum.at(best, row, chernoff - log_weight)
+    best = _least(chernoff - log_weight, row, len(users))
     near = np.flatnonzero(chernoff - log_weight <= best[row] + 2)  # the exact tail is slow
     tail = special.betainc(seen[near], rest[near] + 1, chance[near])
     log_tail = np.log(tail, out=chernoff[near], where=tail > 1e-300)
-    log_p = np.full(len(users), np.inf)
-    np.minimum.at(log_p, row[near], log_tail - log_weight[near])
-    return log_p
+    return _least(log_tail - log_weight[near], row[near], len(users))
+
+
+def _least(values: np.ndarray, rows: np.ndarray, size: int) -> np.ndarray:
+    """Of each row, or infinity if it has none. `rows` ascend."""
+    least, firsts = np.full(size, np.inf), np.flatnonzero(run_starts(rows))
+    least[rows[firsts]] = np.minimum.reduceat(values, firsts)
+    return least
+
+
+@compiled
+def _overfull(
+    starts: np.ndarray,
+    bins: np.ndarray,
+    votes: np.ndarray,
+    windows_of_bin: np.ndarray,
+    users: np.ndarray,
+    everyone: np.ndarray,
+    total: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each window with over one vote of a tag, and more than its share: the tag, its votes and everyone's."""
+    most = min(len(votes) * windows_of_bin.shape[1], len(users) * len(everyone)) + 1
+    rows, seen, usual, size = np.empty(most, np.intp), np.empty(most), np.empty(most), np.uint64(0)
+    sums, touched = np.zeros(len(everyone)), np.empty(len(everyone) + 1, np.uint32)
+    for row in range(len(users)):
+        count = np.uint64(0)
+        for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            for column in range(windows_of_bin.shape[1]):
+                window = windows_of_bin[bins[place], column]
+                touched[count] = window  # overwritten unless it is new, which is quicker than `if`
+                count += np.uint64(sums[window] == 0)
+                sums[window] += votes[place]
+        for place in range(count):
+            window = touched[place]
+            # Users of the tag may have spent most of their votes elsewhere, but they were there.
+            own, others = sums[window], max(everyone[window], sums[window])
+            rows[size], seen[size], usual[size], sums[window] = row, own, others, 0
+            size += np.uint64((own > 1) & (others * users[row] < own * (total * (1 - 1e-9))))
+    return rows[:size], seen[:size], usual[:size]
 
 
 def _scattered(votes: sparse.csr_array, users: np.ndarray, everyone: np.ndarray, total: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from clustering.core.reading import limits
+from clustering.core.reading.fields.tag_lists import as_lists
 from clustering.core.reading.file_reader import SCHEMA, FileReader
 from clustering.core.reading.findings import Findings
 from clustering.core.reading.layout import record_table, wanted_records
@@ -104,11 +105,15 @@ class Records:
 
         `further` has more columns to bring as text, each with the flag that asks for it; see `further_column`.
         """
+        return (_split(batch) for batch in self.unsplit_batches(further))
+
+    def unsplit_batches(self, further: Mapping[str, str] = {}) -> Iterator[pl.DataFrame]:
+        """Like `batches`, but a batch's tags may be texts, in which spaces part them."""
         found = self.findings
         found.ledger = Ledger()
         for batch, ledger, self.progress in ahead(self._batches(further)):  # noqa: B020
             found.ledger.merge(ledger)
-            found.tagged = found.tagged or bool(batch["tags"].list.len().sum())
+            found.tagged = found.tagged or bool(as_lists(batch["tags"]).list.len().sum())
             if batch.height:
                 yield batch
         self.progress = 1.0
@@ -133,7 +138,7 @@ class Records:
         found = [pl.DataFrame(schema=SCHEMA)]
         with closing(self._batches()) as batches:
             for batch, _, _ in batches:
-                found.append(batch.head(rows))
+                found.append(_split(batch.head(rows)))
                 if len(found) > 2 and sum(map(len, found)) >= rows:
                     break
         return pl.concat(found).head(rows)
@@ -152,7 +157,7 @@ class Records:
     def _hash_frame(self, further: Mapping[str, str]) -> str:
         digest = hashlib.sha256()
         for batch, ledger, _ in self._batches(further):
-            digest.update(batch.hash_rows().to_numpy().tobytes() + repr(ledger).encode())
+            digest.update(_split(batch).hash_rows().to_numpy().tobytes() + repr(ledger).encode())
         return digest.hexdigest()
 
 
@@ -183,6 +188,10 @@ def as_sources(sources: Sources) -> list[Any]:
         return [sources]
     given: list[Any] = [sources] if isinstance(sources, str | os.PathLike) else list(sources)  # type: ignore[arg-type]
     return given if given and all(map(is_frame, given)) else find_sources(given)
+
+
+def _split(batch: pl.DataFrame) -> pl.DataFrame:
+    return batch.with_columns(as_lists(batch["tags"]))
 
 
 def _name(source: Any) -> str:

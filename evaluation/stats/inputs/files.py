@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from clustering.core.reading.cells import INVISIBLE, as_numbers, filled, key
+from clustering.core.reading.fields.tag_lists import as_lists
 from clustering.core.reading.fields.tags import Tags
 from clustering.core.reading.options import TableOptions
 from clustering.core.reading.problems import FileProblem
@@ -210,7 +211,7 @@ def _split(rows: pl.DataFrame, columns: list[str], separator: str) -> pl.Series:
         raise FileProblem(
             "it is not clear how this row's tags are separated. Give a row for each tag.", problem.line
         ) from None
-    return tags.read(cells, plain=False).columns[0]
+    return as_lists(tags.read(cells, plain=False).columns[0])
 
 
 def _ranked(rows: pl.DataFrame, weight: str | None) -> pl.DataFrame:

@@ -21,7 +21,10 @@ UNTIDY = rf"[\x00-\x1f\x7f\u{{feff}}]|{ODD_SPACE}"
 
 
 def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, plain: bool = False) -> pl.Series:
-    """Lists of trimmed tags, never null. `plain` cells are known to be printable ASCII without quotes."""
+    """Lists of trimmed tags, never null. `plain` cells are known to be printable ASCII without quotes.
+
+    Cells in which nothing but spaces part the tags stay text, which is counted faster than `as_lists` splits it.
+    """
     if cells.dtype == pl.List:
         if separator != "hashtags":
             return _tidy(without_hash(cells), plain=False)
@@ -37,7 +40,7 @@ def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, p
         tags = cells.reshape((-1, 1)).cast(TAGS) if len(cells) else cells.cast(TAGS)
     elif separator == "space":
         if plain or not cells.str.contains('"', literal=True).any():
-            return _without_empty(split_at(cells, " "))
+            return cells.fill_null("")
         # Flickr writes a tag of several words in quotes.
         tags = cells.str.extract_all(r'"[^"]+"|\S+').list.eval(pl.element().str.replace(r'^"(.*)"$', "${1}"))
     elif separator == "wide-comma":
@@ -51,6 +54,11 @@ def split_tags(cells: pl.Series, separator: str, *, url_encoded: bool = False, p
     if url_encoded:
         tags = respell(tags, "%", unquote)
     return _tidy(tags, plain=True)
+
+
+def as_lists(tags: pl.Series) -> pl.Series:
+    """Of what `split_tags` gives."""
+    return _without_empty(split_at(tags, " ")) if tags.dtype == pl.String else tags
 
 
 def hashtags_in(text: pl.Series) -> pl.Series:

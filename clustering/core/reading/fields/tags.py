@@ -13,6 +13,7 @@ from clustering.core.reading.fields.field import Field, Values
 from clustering.core.reading.fields.tag_lists import (
     MARKS,
     WEIGHTED,
+    as_lists,
     hashtags_in,
     split_tags,
     without_hash,
@@ -199,14 +200,19 @@ class Tags(Field):
                 cells = cells.set(cells.is_in(missing).fill_null(False), None)
             lists.append(split_tags(cells, separator, url_encoded=url_encoded, plain=plain))
             if "hashtag" in names.plain(name) and separator not in ("hashtags", "list"):
-                lists[-1] = without_hash(lists[-1]).list.filter(pl.element() != "")
-        tags = lists[0] if len(lists) == 1 else pl.select(pl.concat_list(map(pl.lit, lists))).to_series()
-        too_many = tags.list.len() > limits.TAGS_PER_RECORD
-        if too_many.any():
+                lists[-1] = without_hash(as_lists(lists[-1])).list.filter(pl.element() != "")
+        tags = (
+            lists[0] if len(lists) == 1 else pl.select(pl.concat_list(pl.lit(as_lists(n)) for n in lists)).to_series()
+        )
+        long = (
+            (tags.str.len_bytes() if tags.dtype == pl.String else tags.list.len()) > limits.TAGS_PER_RECORD
+        ).arg_true()
+        too_many = long.filter(as_lists(tags.gather(long)).list.len() > limits.TAGS_PER_RECORD) if len(long) else long
+        if len(too_many):
             raise FileProblem(
                 f"this record has more than the limit of {limits.TAGS_PER_RECORD:,} tags. "
                 "Remove it, or check --tags-column and --tag-separator.",
-                rows[LINE].filter(too_many)[0],
+                rows[LINE][too_many[0]],
             )
         return Values([tags.alias("tags")])
 
