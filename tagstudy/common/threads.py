@@ -14,14 +14,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, with only as many items in hand as there are threads. POLARS_MAX_THREADS sets their number."""
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item], waiting: int = 1) -> Iterator[Result]:
+    """Like `map`, with an item in hand for each thread and `waiting` more. POLARS_MAX_THREADS sets the threads' number."""
     threads = min(pl.thread_pool_size(), MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+            if len(pending) >= threads + waiting:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -40,6 +40,16 @@ class Encoded:
     def take(self, rows: np.ndarray) -> "Encoded":
         return Encoded(self.records.take(rows), self.lists().take(rows).items.view(np.int32))
 
+    def split(self, sizes: np.ndarray) -> dict[int, "Encoded"]:
+        """The parts that have records, by number. They are copies, so that each can give up its memory by itself."""
+        rows = offsets(sizes)[1:-1]
+        parts = zip(np.split(self.records, rows), np.split(self.codes, self.lists().starts[rows]), strict=True)
+        return {
+            number: Encoded(records.view(np.uint8).copy().view(RECORD), codes.copy())
+            for number, (records, codes) in enumerate(parts)
+            if len(records)
+        }
+
 
 class Bucket:
     """Some users' records. They wait in memory until `spill` adds them to the bucket's two files."""

@@ -12,7 +12,6 @@ from clustering.core.choosing.groups import Groups
 from clustering.core.choosing.subset import Subset
 from clustering.core.counting.buckets import BUCKETS, NO_ID, RECORD, Bucket, Encoded
 from clustering.core.counting.dictionary import Dictionary, Spellings, hashed
-from clustering.core.counting.lists import offsets
 from clustering.core.counting.repeats import record_keys
 from clustering.core.counting.texts import Texts
 from clustering.core.geography.layer import Layer
@@ -89,6 +88,8 @@ class Encoder:
         records["file"], records["line"] = frame["file"].to_numpy(), frame["line"].to_numpy()
         users = hashed(frame["user"])
         records["user"] = self._users.codes(users)
+        tags, records["tags"] = Texts.in_cells(self._groups.among_tags(frame))
+        codes = self._tags.codes(tags)
 
         bucket = (users >> 32).astype(np.uint8) & (BUCKETS - 1)
         if self._region:
@@ -98,18 +99,7 @@ class Encoder:
             self._note(left_out, "outside the region", frame, outside & (lat != NO_PLACE))
         sizes = np.bincount(bucket, minlength=BUCKETS)[:BUCKETS]
         order = np.argsort(bucket, kind="stable")[: sizes.sum()]
-        records = records.take(order)
-        tags, records["tags"] = Texts.in_cells(self._groups.among_tags(frame).gather(order))
-        codes, rows = self._tags.codes(tags), offsets(sizes)
-        ends = offsets(records["tags"])[rows]
-        # Copies, so that a bucket that has been counted gives up its memory.
-        by_bucket = {
-            n: Encoded(
-                records[rows[n] : rows[n + 1]].view(np.uint8).copy().view(RECORD), codes[ends[n] : ends[n + 1]].copy()
-            )
-            for n in np.flatnonzero(sizes).tolist()
-        }
-        return Batch(by_bucket, left_out)
+        return Batch(Encoded(records, codes).take(order).split(sizes), left_out)
 
     def _note(self, ledger: Ledger, reason: str, frame: pl.DataFrame, rows: np.ndarray) -> None:
         if count := int(np.count_nonzero(rows)):

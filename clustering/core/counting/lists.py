@@ -6,6 +6,8 @@ import numpy as np
 
 from tagstudy.common.compiled import compiled
 
+SHORT = np.uint64(16)
+
 
 def offsets(sizes: np.ndarray) -> np.ndarray:
     """Where each of several lists starts when they are laid end to end, and where the last one ends."""
@@ -20,18 +22,22 @@ class Lists(NamedTuple):
     starts: np.ndarray
     items: np.ndarray
 
+    def recoded(self, new_code: np.ndarray) -> "Lists":
+        return Lists(self.starts, _recode(self.items, new_code, np.empty(len(self.items), new_code.dtype)))
+
     def take(self, rows: np.ndarray) -> "Lists":
-        starts = offsets(np.diff(self.starts).take(rows))
-        return Lists(starts, _take(*self, rows, np.empty(starts[-1], self.items.dtype)))
+        firsts, sizes = self.starts.take(rows), np.diff(self.starts).take(rows)
+        starts = offsets(sizes)
+        return Lists(starts, _take(self.items, firsts, starts, np.empty(starts[-1], self.items.dtype)))
 
-    def united(self, rows: np.ndarray, is_first: np.ndarray, new_code: np.ndarray, head: int, codes: int) -> "Lists":
-        """One list for each run of `rows`, which begins where `is_first`. It has each `new_code[item]` once.
+    def joined(self, is_first: np.ndarray) -> "Lists":
+        """One list for each run of lists, which begins where `is_first`."""
+        return Lists(self.starts.compress(np.append(is_first, True)), self.items)
 
-        Every list starts with `head`, whether or not an item has that code. All the new codes are under `codes`.
-        """
-        sizes = np.diff(self.starts).take(rows)
-        items = np.empty(int(sizes.sum()) + len(rows) + 1, new_code.dtype)
-        starts = _unite(*self, rows, is_first, new_code, head, np.zeros(codes, np.uint32), items)
+    def distinct(self, head: int, codes: int) -> "Lists":
+        """Each list has each item once, and starts with `head` whether or not it had it. All are under `codes`."""
+        starts, items = np.empty_like(self.starts), np.empty(len(self.items) + len(self.starts), self.items.dtype)
+        _distinct(*self, head, np.zeros(codes, np.uint32), starts, items)
         return Lists(starts, items[: starts[-1]])
 
     def transposed(self, rows: np.ndarray, codes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -44,40 +50,39 @@ class Lists(NamedTuple):
 
 
 @compiled
-def _take(starts: np.ndarray, items: np.ndarray, rows: np.ndarray, taken: np.ndarray) -> np.ndarray:
-    size = 0
-    for row in rows:
-        for place in range(starts[row], starts[row + 1]):
-            taken[size] = items[place]
-            size += 1
+def _recode(items: np.ndarray, new_code: np.ndarray, recoded: np.ndarray) -> np.ndarray:
+    for place in range(len(items)):
+        recoded[place] = new_code[items[place]]
+    return recoded
+
+
+@compiled
+def _take(items: np.ndarray, firsts: np.ndarray, starts: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    for row in range(len(firsts)):
+        source, target, size = firsts[row], starts[row], starts[row + 1] - starts[row]
+        if size <= SHORT and source + SHORT <= len(items) and target + SHORT <= len(taken):
+            for step in range(SHORT):  # a fixed number is one instruction, and the next list overwrites the excess
+                taken[target + step] = items[source + step]
+        else:
+            for step in range(size):
+                taken[target + step] = items[source + step]
     return taken
 
 
 @compiled
-def _unite(
-    starts: np.ndarray,
-    items: np.ndarray,
-    rows: np.ndarray,
-    is_first: np.ndarray,
-    new_code: np.ndarray,
-    head: int,
-    last_list: np.ndarray,
-    united: np.ndarray,
-) -> np.ndarray:
-    new_starts = np.empty(len(rows) + 1, np.uint32)
-    lists, size = 0, np.uint64(0)
-    for position in range(len(rows)):
-        if is_first[position]:
-            new_starts[lists], united[size] = size, head
-            lists, size = lists + 1, size + np.uint64(1)
-            last_list[head] = lists
-        for place in range(starts[rows[position]], starts[rows[position] + 1]):
-            code = new_code[items[place]]
-            united[size] = code  # overwritten unless it is new, which is quicker than `if`
-            size += np.uint64(last_list[code] != lists)
-            last_list[code] = lists
-    new_starts[lists] = size
-    return new_starts[: lists + 1]
+def _distinct(
+    starts: np.ndarray, items: np.ndarray, head: int, last_list: np.ndarray, new_starts: np.ndarray, kept: np.ndarray
+) -> None:
+    size = np.uint64(0)
+    for row in range(1, len(starts)):
+        new_starts[row - 1], kept[size], last_list[head] = size, head, row
+        size += np.uint64(1)
+        for place in range(starts[row - 1], starts[row]):
+            item = items[place]
+            kept[size] = item  # overwritten unless it is new, which is quicker than `if`
+            size += np.uint64(last_list[item] != row)
+            last_list[item] = row
+    new_starts[-1] = size
 
 
 @compiled

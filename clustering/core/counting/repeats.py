@@ -33,8 +33,7 @@ def merge_repeats(encoded: Encoded) -> tuple[Encoded, np.ndarray]:
     ordered = encoded.take(order)
     first = run_starts(ordered.records["id"]) | run_starts(ordered.records["user"]) | (ordered.records["id"] == NO_ID)
 
-    codes = int(ordered.codes.max(initial=0)) + 1
-    merged = ordered.lists().united(np.arange(len(first)), first, np.arange(codes, dtype=np.uint32), 0, codes)
+    merged = ordered.lists().joined(first).distinct(0, int(ordered.codes.max(initial=0)) + 1)
     kept = ordered.records[first]
     kept["tags"] = np.diff(merged.starts)
     return Encoded(kept, merged.items.view(np.int32)), ordered.records[~first]

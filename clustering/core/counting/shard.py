@@ -86,7 +86,7 @@ class _Counter:
     def tables(self) -> Tables:
         tallies: dict[str, Tally] = {**self._users, "together": self._together, "spots": self._spots}
         tables: Tables = {}
-        for name, (counts, *shares) in zip(tallies, in_threads(Tally.matrices, tallies.values()), strict=True):
+        for name, (counts, *shares) in zip(tallies, in_threads(Tally.matrices, tallies.values(), len(tallies)), strict=True):
             tables |= {name: counts} | {f"{name}_shares": each for each in shares}
         photos = dict.fromkeys(("geo", "geo_shares"), self._photos_by_cell.matrices()[0])
         by_time = self._photos_by_time.matrices()[0].toarray()[:NO_PERIOD].reshape(PERIODS, WEEKDAYS, HOURS)
@@ -114,10 +114,9 @@ class _Counter:
             is_first[:] = True  # each record has groups of its own
         firsts = order.compress(is_first)
 
-        every_tag, rows = np.arange(self._tags + 1, dtype=np.uint16), np.arange(len(order))
-        tagged = encoded.lists().united(order, rows >= 0, self._plan.tag_of_code, self._tags, len(every_tag))
+        tagged = encoded.lists().recoded(self._plan.tag_of_code).take(order).distinct(self._tags, self._tags + 1)
         self._together.add_records(tagged)
-        stays = tagged.united(rows, is_first, every_tag, self._tags, len(every_tag))
+        stays = tagged.joined(is_first).distinct(self._tags, self._tags + 1)
         is_new_user, bins = run_starts(user.take(firsts)), _bins(*(each.take(firsts) for each in (cell, period, hour)))
         for name, tally in self._users.items():
             tally.add_users(stays, is_new_user, bins[name])

@@ -53,4 +53,5 @@ def _names_by_user(encoded: Encoded, name_of_code: np.ndarray) -> np.ndarray:
     """A name once for each of its users."""
     users = np.ascontiguousarray(encoded.records["user"])
     order = order_by(users)
-    return encoded.lists().united(order, run_starts(users.take(order)), name_of_code, 0, len(name_of_code)).items
+    of_users = encoded.lists().recoded(name_of_code).take(order).joined(run_starts(users.take(order)))
+    return of_users.distinct(0, len(name_of_code)).items

@@ -72,10 +72,8 @@ class Tally:
     def _from_sorted(self, keys: np.ndarray, counts: np.ndarray, sums: np.ndarray) -> list[sparse.csr_array]:
         rows, width = self.shape
         index_type = np.int32 if width < 2**31 else np.int64
-        firsts = np.arange(rows + 1) * width
-        ends = np.searchsorted(keys, firsts).astype(index_type)
-        keys -= np.repeat(firsts[:-1], np.diff(ends))
-        places = keys.astype(index_type), ends
+        ends = np.searchsorted(keys, np.arange(rows + 1) * width).astype(index_type)
+        places = _columns(keys, ends, width, np.empty(len(keys), index_type)), ends
         return [sparse.csr_array((each, *places), shape=self.shape) for each in (counts, sums)[: 1 + self._weighted]]
 
 
@@ -85,6 +83,14 @@ def _add_up(keys: np.ndarray, weights: np.ndarray, counts: np.ndarray, sums: np.
         counts[np.uint64(key)] += 1
     for place in range(len(weights)):
         sums[np.uint64(keys[place])] += weights[place]
+
+
+@compiled
+def _columns(keys: np.ndarray, ends: np.ndarray, width: int, columns: np.ndarray) -> np.ndarray:
+    for row in range(len(ends) - 1):
+        for place in range(ends[row], ends[row + 1]):
+            columns[place] = keys[place] - row * width
+    return columns
 
 
 @compiled

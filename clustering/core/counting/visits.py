@@ -43,7 +43,7 @@ class Piece(NamedTuple):
         order = order_by(users, occasions)
         users, occasions = users.take(order), occasions.take(order)
         is_first = run_starts(users, occasions)
-        visits = stays.united(rows.take(order), is_first, np.arange(tags + 1, dtype=np.uint16), tags, tags + 1)
+        visits = stays.take(rows.take(order)).joined(is_first).distinct(tags, tags + 1)
         occasions, firsts = occasions[is_first].view(np.uint64), np.flatnonzero(run_starts(users[is_first]))
         of_tag = np.append(np.random.default_rng(0).integers(2**63, size=tags, dtype=np.uint64), np.uint64(0))
         marks = np.add.reduceat(of_tag.take(visits.items), visits.starts[:-1]) + occasions

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -130,7 +131,7 @@ def _group(
     counts: Counts, wanted: list[str], possible: list[str], settings: RunSettings, known: Mapping[str, Outcome]
 ) -> Iterator[tuple[str, Grouping, Outcome]]:
     """Graphs have no silhouette, so unless k is given they take the largest of k-means, or else the usual."""
-    each = in_threads if len(counts.tags) <= SIDE_BY_SIDE_TAGS else map
+    each = partial(in_threads, waiting=len(wanted)) if len(counts.tags) <= SIDE_BY_SIDE_TAGS else map
     k, chosen = _first_k(counts, settings), [outcome.k for outcome in known.values()]
 
     def group(method: str) -> tuple[str, Grouping, Outcome]:

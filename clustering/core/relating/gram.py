@@ -6,10 +6,12 @@ from scipy import sparse
 from clustering.core.bins.periods import TIME_BINS
 from clustering.core.counting.counts import Counts
 from clustering.core.relating.vectors import scales, vectors
+from tagstudy.common.compiled import compiled
 
 TILE = 2048
 # A column with at least this share of its entries filled is multiplied faster by BLAS than as a sparse one.
 DENSE_SHARE = 0.035
+DENSE_SHARE_IN_GRAM = 0.07
 
 
 def gram_matrix(counts: Counts, method: str, norm: str) -> tuple[np.ndarray, np.ndarray]:
@@ -26,8 +28,10 @@ def gram_matrix(counts: Counts, method: str, norm: str) -> tuple[np.ndarray, np.
     gram = np.zeros((len(rows), len(rows)), np.float32)
     by_column = matrix.tocsc()
     filled = np.diff(by_column.indptr)
-    dense = filled > DENSE_SHARE * len(rows)
-    _add_sparse(gram, by_column[:, np.flatnonzero(~dense & (filled > 0))])
+    dense = filled > DENSE_SHARE_IN_GRAM * len(rows)
+    ends = np.where(dense, 0, by_column.indptr[1:]).astype(np.uint64)  # nothing is left of a dense column
+    by_row = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32)
+    _fill_sparse(gram, *by_row, by_column.indptr.astype(np.uint64), ends, by_column.indices.astype(np.uint32), by_column.data)
     # Full columns tend to hold the large counts: together, they leave the other blocks small enough for float32.
     columns = np.flatnonzero(dense)[np.argsort(filled[dense], kind="stable")]
     for start in range(0, len(columns), TILE):
@@ -37,6 +41,7 @@ def gram_matrix(counts: Counts, method: str, norm: str) -> tuple[np.ndarray, np.
     strip = TILE // 16  # few enough rows to stay in the cache while they are mirrored
     for one in (slice(first, first + strip) for first in range(0, len(rows), strip)):
         gram[one, one.start :] *= scale[one, None] * scale[one.start :]
+        gram[one, one] = np.triu(gram[one, one]) + np.triu(gram[one, one], 1).T
         gram[one.stop :, one] = gram[one, one.stop :].T
     return rows, gram
 
@@ -59,21 +64,31 @@ def membership(labels: np.ndarray, k: int, dtype: type = np.float32) -> sparse.c
     return sparse.csr_array((np.ones(len(labels), dtype), places), shape=(k, len(labels)))
 
 
-def _tiles(size: int, start: int = 0, parts: int = 1) -> list[slice]:
-    side = TILE // parts
-    return [slice(first, first + side) for first in range(start, size, side)]
+def _tiles(size: int, start: int = 0) -> list[slice]:
+    return [slice(first, first + TILE) for first in range(start, size, TILE)]
 
 
-def _add_sparse(gram: np.ndarray, columns: sparse.csc_array) -> None:
-    if not columns.nnz:
-        return
-    by_row = columns.tocsr().astype(np.float64)
-    tiles = _tiles(len(gram), parts=4 if len(gram) <= 2 * TILE else 1)  # those below the diagonal are skipped
-    rights = [by_row[tile].T.tocsr() for tile in tiles]
-    for number, one in enumerate(tiles):
-        left = by_row[one]
-        for other, right in zip(tiles[number:], rights[number:], strict=True):
-            gram[one, other] += (left @ right).toarray()
+@compiled
+def _fill_sparse(
+    gram: np.ndarray,
+    row_starts: np.ndarray,
+    columns: np.ndarray,
+    column_starts: np.ndarray,
+    column_ends: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """From the diagonal on. A row's own entry is the first that is left of each of its columns, and then leaves it."""
+    sums = np.zeros(len(gram), np.int64)
+    for row in range(len(gram)):
+        for place in range(row_starts[row], row_starts[row + 1]):
+            column = columns[place]
+            own = values[column_starts[column]]
+            for other in range(column_starts[column], column_ends[column]):
+                sums[rows[other]] += own * values[other]
+            column_starts[column] += 1
+        for later in range(row, len(gram)):
+            gram[row, later], sums[later] = sums[later], 0
 
 
 def _add_dense(gram: np.ndarray, columns: sparse.csc_array) -> None:
