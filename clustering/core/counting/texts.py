@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from clustering.core.counting.lists import offsets
 from tagstudy.common.compiled import compiled
 
 SPACE = ord(" ")
 PADDING = " " * 16  # a hash reads so many bytes at a time
 FIRST_BYTES = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)  # masks
-MIXERS = np.array([0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53], np.uint64)  # MurmurHash3's
+MIXERS = np.uint64(0xFF51AFD7ED558CCD), np.uint64(0xC4CEB9FE1A85EC53)  # MurmurHash3's
+# For each value of a byte: how many of its bits are set, and the place after each of those.
+BITS_SET = np.bitwise_count(np.arange(256))
+AFTER_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint32) + 1
 
 
 @dataclass
@@ -30,8 +34,9 @@ class Texts:
         if cells.dtype == pl.List:
             return cls.of(cells.explode(empty_as_null=False, keep_nulls=False)), cells.list.len().to_numpy()
         joined = _joined(cells)
-        starts, sizes = _find_words(np.frombuffer(joined, np.uint8), _starts(cells))
-        return cls(joined, starts), sizes
+        spaces = np.frombuffer(joined, np.uint8) == SPACE
+        starts, firsts = _find_words(np.packbits(spaces, bitorder="little"), np.count_nonzero(spaces), _starts(cells))
+        return cls(joined, starts), np.diff(firsts)
 
     def hashes(self) -> np.ndarray:
         """64 bits for each text."""
@@ -48,42 +53,40 @@ def _joined(texts: pl.Series) -> bytes:
 
 
 def _starts(texts: pl.Series) -> np.ndarray:
-    starts = np.zeros(len(texts) + 1, np.uint64)
-    np.cumsum(texts.str.len_bytes().to_numpy() + 1, out=starts[1:])
-    return starts
+    return offsets(texts.str.len_bytes().to_numpy() + 1)
 
 
 @compiled
-def _find_words(text: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    spaces = 0
-    for byte in range(len(text)):
-        spaces += text[byte] == SPACE
-    starts, sizes = np.empty(spaces, np.uint64), np.empty(len(cells) - 1, np.uint32)
-    starts[0], found = 0, np.uint64(1)
-    for cell in range(len(sizes)):
-        before = found
-        for byte in range(cells[cell], cells[cell + 1]):
-            starts[found] = byte + np.uint64(1)  # overwritten unless a word starts there, which is quicker than `if`
-            found += np.uint64(text[byte] == SPACE)
-        sizes[cell] = found - before
-    return starts[:found], sizes
+def _find_words(spaces: np.ndarray, count: int, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each word starts, and each cell's first word. A byte of `spaces` has a bit for each of eight in the text."""
+    starts, before, size = np.zeros(count + 9, np.uint32), np.empty(len(spaces), np.uint32), np.uint64(1)
+    for eight in range(len(spaces)):
+        bits, before[eight] = spaces[eight], size - 1
+        for step in range(np.uint64(8)):  # the next round overwrites the excess
+            starts[size + step] = 8 * eight + AFTER_BITS[bits, step]
+        size += BITS_SET[bits]
+    firsts = np.empty(len(cells), np.uint32)
+    for cell in range(len(cells)):
+        eight, rest = cells[cell] // 8, cells[cell] % 8
+        firsts[cell] = before[eight] + BITS_SET[spaces[eight] & (1 << rest) - 1]
+    return starts[: firsts[-1] + 1], firsts
 
 
 @compiled
 def _hash(at_each_byte: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(starts) - 1, np.uint64)
+    def mix(value: np.uint64) -> np.uint64:
+        for mixer in MIXERS:
+            value *= mixer
+            value ^= value >> np.uint64(32)
+        return value
+
+    hashes, eight = np.empty(len(starts) - 1, np.uint64), np.uint64(8)
     for text in range(len(hashes)):
-        start, end = np.int64(starts[text]), np.int64(starts[text + 1]) - 1
-        mixed = np.uint64(end - start + 1) * MIXERS[1]
-        while True:
-            for _ in range(2):
-                mixed ^= at_each_byte[start] & FIRST_BYTES[max(min(end - start, 8), 0)]
-                mixed *= MIXERS[0]
-                mixed ^= mixed >> np.uint64(32)
-                mixed *= MIXERS[1]
-                mixed ^= mixed >> np.uint64(32)
-                start += 8
-            if start >= end:
-                break
-        hashes[text] = mixed
+        start, left = np.uint64(starts[text]), np.uint64(starts[text + 1] - starts[text] - 1)
+        mixed = ~left * MIXERS[0]
+        while left > 16:
+            mixed, start, left = mix(mixed ^ at_each_byte[start]), start + eight, left - eight
+        some = min(left, eight)
+        mixed = mix(mixed ^ at_each_byte[start] & FIRST_BYTES[some])
+        hashes[text] = mix(mixed ^ at_each_byte[start + eight] & FIRST_BYTES[left - some])
     return hashes

@@ -1,6 +1,7 @@
 """Clusters and cells for a GIS, by RFC 7946: outer rings run anticlockwise, and shapes are cut at the date line."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,8 +10,10 @@ import polars as pl
 import shapely
 
 from clustering.core.describing.patterns import Describer
+from clustering.core.describing.where import Atlas
 from clustering.core.geography.globe import wrapped
 from tagstudy.common.errors import InputError
+from tagstudy.common.threads import in_threads
 
 DIGITS = 6
 
@@ -21,23 +24,25 @@ def places_geojson(describer: Describer, patterns: pl.DataFrame, note: str = "")
 
 def place_features(describer: Describer, patterns: pl.DataFrame, note: str) -> pl.DataFrame:
     """The `method` and the `feature` as JSON, for each cluster's extent and for each of its peaks."""
-    atlas, features = describer.atlas, list[tuple[dict[str, Any], Any]]()
-    for row in patterns.iter_rows(named=True):
-        where = describer.place(row["method"], row["cluster"])
-        if not where.peaks:
-            continue
+    rows = [(row, describer.place(row["method"], row["cluster"])) for row in patterns.iter_rows(named=True)]
+    placed, features = [(row, where) for row, where in rows if where.peaks], list[tuple[dict[str, Any], Any]]()
+    extents = in_threads(partial(_extent, describer.atlas), [where.extent for _, where in placed], waiting=len(placed))
+    for (row, where), extent in zip(placed, extents, strict=True):
         about = {name: value for name, value in row.items() if name not in ("lat", "lon")}
         about["tags"] = ", ".join(describer.leading_tags(row["method"], row["cluster"]))
-        edges = _edges(*(each[where.extent] for each in (atlas.lat, atlas.lon, atlas.height, atlas.width)))
-        extent = shapely.disjoint_subset_union_all(_boxes(_joined_along_rows(edges)))
-        extent = shapely.multipolygons(shapely.get_parts(shapely.orient_polygons(extent)))
-        features.append((about | {"kind": "extent"}, msgspec.Raw(shapely.to_geojson(extent))))
+        features.append((about | {"kind": "extent"}, extent))
         for rank, (site, height, share) in enumerate(where.peaks, 1):
             peak = {"kind": "peak", "peak": rank, "place": site.name}
             peak |= {"height": round(float(height), 4), "share": round(float(share), 4)}
             features.append((about | peak, {"type": "Point", "coordinates": [site.lon, site.lat]}))
     columns = {"method": [about["method"] for about, _ in features], "feature": _encoded(features, note)}
     return pl.DataFrame(columns, schema={"method": pl.String, "feature": pl.Binary})
+
+
+def _extent(atlas: Atlas, cells: np.ndarray) -> msgspec.Raw:
+    edges = _edges(*(each[cells] for each in (atlas.lat, atlas.lon, atlas.height, atlas.width)))
+    union = shapely.disjoint_subset_union_all(_boxes(_joined_along_rows(edges)))
+    return msgspec.Raw(shapely.to_geojson(shapely.multipolygons(shapely.get_parts(shapely.orient_polygons(union)))))
 
 
 def cells_geojson(cells: pl.DataFrame, *, equal_area: bool, note: str = "") -> bytes:

@@ -1,6 +1,8 @@
 """Each cluster's place and time, and the table of patterns.csv."""
 
+from collections.abc import Callable
 from functools import cache
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from clustering.core.geography.layer import Layer
 from clustering.core.methods import METHODS
 from clustering.core.relating.vectors import scales, vectors
 from clustering.core.settings import FALSE_DISCOVERY_RATE, RunSettings
+from tagstudy.common.threads import in_threads
 
 PATTERN_COLUMNS: dict[str, Any] = {
     "method": pl.String,
@@ -65,14 +68,20 @@ class Describer:
         return [self._counts.tags[row] for row in self._members[method, cluster][0][:LEADING]]
 
     def table(self) -> pl.DataFrame:
-        return pl.DataFrame([self._row(key) for key in self._members], schema=PATTERN_COLUMNS)
+        sides: list[Callable[[str, int], Any]] = [self.place, self._time]
+        wheres, whens = in_threads(lambda describe: list(starmap(describe, self._members)), sides)
+        return pl.DataFrame(list(map(self._row, self._members, wheres, whens)), schema=PATTERN_COLUMNS)
 
-    def _row(self, key: Key) -> dict[str, Any]:
-        (rows, users), where = self._members[key], self.place(*key)
-        when = self._when(key[0], rows, users or self._counts.users[rows].max())
-        if not when.words and len(rows) > LEADING and METHODS[key[0]].time_scale:
+    def _time(self, method: str, cluster: int) -> When:
+        rows, users = self._members[method, cluster]
+        when = self._when(method, rows, users or self._counts.users[rows].max())
+        if not when.words and len(rows) > LEADING and METHODS[method].time_scale:
             # A few broad tags far down the list can bring more users than the event that the cluster is about.
-            when = self._when(key[0], rows[:LEADING], self._counts.users[rows[:LEADING]].max())
+            return self._when(method, rows[:LEADING], self._counts.users[rows[:LEADING]].max())
+        return when
+
+    def _row(self, key: Key, where: Where, when: When) -> dict[str, Any]:
+        users = self._members[key][1]
         row = {"method": key[0], "cluster": key[1], "users": users, "when": when.words or None, **vars(when)}
         if not where.peaks:
             return row

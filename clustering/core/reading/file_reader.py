@@ -45,7 +45,7 @@ SHIFTED = "shifted fields"
 USED = "used"
 FILE = "file"  # serves as a column where a file has none of that name
 EVIDENCE_PER_CHUNK = 1_000
-CHUNKS_OBSERVED_TOGETHER = 4
+CHUNKS_OBSERVED_TOGETHER = 16
 
 
 def further_column(name: str) -> str:
