@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item], waiting: int = 1) -> Iterator[Result]:
-    """Like `map`, with an item in hand for each thread and `waiting` more. POLARS_MAX_THREADS sets the threads' number."""
+    """Like `map`, with an item in hand for each thread and `waiting` more. POLARS_MAX_THREADS sets the threads."""
     threads = min(pl.thread_pool_size(), MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()

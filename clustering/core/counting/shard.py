@@ -86,7 +86,9 @@ class _Counter:
     def tables(self) -> Tables:
         tallies: dict[str, Tally] = {**self._users, "together": self._together, "spots": self._spots}
         tables: Tables = {}
-        for name, (counts, *shares) in zip(tallies, in_threads(Tally.matrices, tallies.values(), len(tallies)), strict=True):
+        for name, (counts, *shares) in zip(
+            tallies, in_threads(Tally.matrices, tallies.values(), len(tallies)), strict=True
+        ):
             tables |= {name: counts} | {f"{name}_shares": each for each in shares}
         photos = dict.fromkeys(("geo", "geo_shares"), self._photos_by_cell.matrices()[0])
         by_time = self._photos_by_time.matrices()[0].toarray()[:NO_PERIOD].reshape(PERIODS, WEEKDAYS, HOURS)

@@ -58,7 +58,7 @@ def _starts(texts: pl.Series) -> np.ndarray:
 
 @compiled
 def _find_words(spaces: np.ndarray, count: int, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each word starts, and each cell's first word. A byte of `spaces` has a bit for each of eight in the text."""
+    """Where each word starts, and each cell's first word. `spaces` has a bit for each byte of the text."""
     starts, before, size = np.zeros(count + 9, np.uint32), np.empty(len(spaces), np.uint32), np.uint64(1)
     for eight in range(len(spaces)):
         bits, before[eight] = spaces[eight], size - 1

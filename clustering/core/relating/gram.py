@@ -31,7 +31,9 @@ def gram_matrix(counts: Counts, method: str, norm: str) -> tuple[np.ndarray, np.
     dense = filled > DENSE_SHARE_IN_GRAM * len(rows)
     ends = np.where(dense, 0, by_column.indptr[1:]).astype(np.uint64)  # nothing is left of a dense column
     by_row = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32)
-    _fill_sparse(gram, *by_row, by_column.indptr.astype(np.uint64), ends, by_column.indices.astype(np.uint32), by_column.data)
+    _fill_sparse(
+        gram, *by_row, by_column.indptr.astype(np.uint64), ends, by_column.indices.astype(np.uint32), by_column.data
+    )
     # Full columns tend to hold the large counts: together, they leave the other blocks small enough for float32.
     columns = np.flatnonzero(dense)[np.argsort(filled[dense], kind="stable")]
     for start in range(0, len(columns), TILE):
