@@ -1,5 +1,6 @@
 """`tagstudy cluster`"""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,11 +10,13 @@ from clustering.core.settings import RunSettings
 from tagstudy.cli.display import shown_progress
 from tagstudy.cli.flags import flags_from
 from tagstudy.common.options import as_input_error
-from tagstudy.common.process_settings import tune_for_runs
+from tagstudy.common.process_settings import claim_memory, tune_for_runs
 
 tune_for_runs()
 
 from clustering.core.reading import ReadOptions  # noqa: E402 (it imports Polars)
+
+BYTES_PER_RECORD, MOST_CLAIMED = 80, 800 * 2**20
 
 
 @click.command()
@@ -56,6 +59,8 @@ def command(
     By place and time, only tags with a pattern beyond chance are clustered, unless k-means is chosen.
     A second run into the same folder with another algorithm, k, seed or norm uses its counts again.
     """
+    if not (out / "summary.json").exists():  # or the counts may be used again
+        claim_memory(min(sum(map(_memory_for, files)), MOST_CLAIMED))
     from clustering.core.choosing.lists import with_lists_read
     from clustering.core.geography.layer import Layer
     from clustering.core.pipeline import cluster_records
@@ -78,3 +83,13 @@ def command(
         click.echo(f"Reused the counts in {out}.")
     click.echo("\n".join(clustering.describe()))
     click.echo(f"Wrote {out if no_report else out / 'report.html'}")
+
+
+def _memory_for(file: Path) -> int:
+    """A low guess, from the length of its first lines."""
+    with suppress(OSError):  # the reader will tell
+        if file.is_file():
+            with file.open("rb") as stream:
+                head = stream.read(2**16)
+            return int(file.stat().st_size * min(BYTES_PER_RECORD * head.count(b"\n") / max(len(head), 1), 1))
+    return 0

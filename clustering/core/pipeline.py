@@ -119,16 +119,14 @@ def _finish(
     ready: Ready | None = None,
 ) -> Clustering:
     ready = ready or Ready()
-    with ThreadPoolExecutor(1) as aside, stages.stage("cluster") as advance:
-        saved = aside.submit(counts.save, scratch) if save_counts else None
+    with stages.stage("cluster") as advance:
         found = analyse(counts, settings, advance, known=ready.outcomes)
     tables = sorted([*found.tables, "patterns"])
     about = {"format": FORMAT, "generated": generated or counts.origin["generated"], "tables": tables}
     summary: dict[str, Any] = about | found.summary
     summary |= {"cleaning": counts.origin["cleaning"], "layer": layer and layer.title}
-    with stages.stage("write"):
-        if saved:
-            saved.result()
+    with stages.stage("write"), ThreadPoolExecutor(1) as aside:
+        saved = aside.submit(counts.save, scratch) if save_counts else None
         if ready.described and ready.outcomes.keys() == found.outcomes.keys():
             described = descriptions.joined(ready.described, list(found.outcomes))
             clustering = Clustering(found.tables | described, summary, counts, layer)
@@ -139,6 +137,8 @@ def _finish(
         if layer:
             layer.save(scratch)
             summary["notes"] += clustering.describer.atlas.layer_notes()
+        if saved:
+            saved.result()
     summary["seconds"] = stages.seconds
     (scratch / SUMMARY_FILE).write_text(json.dumps(summary, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     publish(scratch, out)

@@ -43,7 +43,7 @@ Fetch = Callable[[Round, int, str], Path]  # a folder that a step wrote, by name
 
 
 def _mark() -> int:
-    """Users and tags are known by their hashes, which another release of Polars may make differently."""
+    """Users are known by their hashes, which another release of Polars may make differently."""
     return int(hashed(pl.Series([f"a text to hash, as reading {READING_VERSION} would"]))[0])
 
 

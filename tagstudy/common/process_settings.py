@@ -3,6 +3,8 @@
 import ctypes
 import os
 import sys
+from contextlib import suppress
+from threading import Thread
 
 M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8  # from glibc's malloc.h
 
@@ -12,6 +14,18 @@ def tune_for_runs() -> None:
     _keep_freed_memory()
     # By default BLAS threads spin after each product, on cores that other steps need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # 2**4 cycles
+
+
+def claim_memory(size: int) -> None:
+    """Have the kernel clear so many bytes for later use, on a core that is idle while the libraries load."""
+    import numpy as np
+
+    def touch() -> None:
+        with suppress(MemoryError):
+            np.ones(size, np.uint8)
+
+    if sys.platform == "linux":  # elsewhere, freed memory is not kept
+        Thread(target=touch).start()
 
 
 def return_freed_memory(**kwargs: object) -> None:

@@ -5,14 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tagstudy.common.compiled import compiled
+from tagstudy.common.errors import InputError
 
-SHORT = np.uint64(16)
+SHORT = np.uint64(16)  # items
+MOST_ITEMS = 2**32 - 1
 
 
 def offsets(sizes: np.ndarray) -> np.ndarray:
     """Where each of several lists starts when they are laid end to end, and where the last one ends."""
-    starts = np.zeros(len(sizes) + 1, np.uint32)
-    np.cumsum(sizes, out=starts[1:], dtype=np.uint32)
+    return _checked(*_offsets(sizes.astype(np.uint32)))
+
+
+def _checked(starts: np.ndarray, items: int) -> np.ndarray:
+    if items > MOST_ITEMS:
+        raise InputError(f"Over {MOST_ITEMS:,} uses of tags would be held at once. Use fewer records, or fewer --tags.")
     return starts
 
 
@@ -26,9 +32,8 @@ class Lists(NamedTuple):
         return Lists(self.starts, _recode(self.items, new_code, np.empty(len(self.items), new_code.dtype)))
 
     def take(self, rows: np.ndarray) -> "Lists":
-        firsts, sizes = self.starts.take(rows), np.diff(self.starts).take(rows)
-        starts = offsets(sizes)
-        return Lists(starts, _take(self.items, firsts, starts, np.empty(starts[-1], self.items.dtype)))
+        firsts, starts, items = _spans(self.starts, rows)
+        return Lists(_checked(starts, items), _take(self.items, firsts, starts, np.empty(items, self.items.dtype)))
 
     def joined(self, is_first: np.ndarray) -> "Lists":
         """One list for each run of lists, which begins where `is_first`."""
@@ -47,6 +52,28 @@ class Lists(NamedTuple):
         """
         places, ends = _transpose(*self, rows, codes)
         return places, ends.astype(np.int32 if len(places) < 2**31 else np.int64)
+
+
+@compiled
+def _offsets(sizes: np.ndarray) -> tuple[np.ndarray, int]:
+    starts, end = np.empty(len(sizes) + 1, np.uint32), 0
+    starts[0] = 0
+    for row in range(len(sizes)):
+        end += sizes[row]
+        starts[row + 1] = end
+    return starts, end
+
+
+@compiled
+def _spans(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Where these lists start, before and after they are taken, and how many items they have."""
+    firsts, new_starts, end = np.empty(len(rows), np.uint32), np.empty(len(rows) + 1, np.uint32), 0
+    new_starts[0] = 0
+    for place in range(len(rows)):
+        row = np.uint64(rows[place])
+        end += starts[row + np.uint64(1)] - starts[row]
+        firsts[place], new_starts[place + 1] = starts[row], end
+    return firsts, new_starts, end
 
 
 @compiled

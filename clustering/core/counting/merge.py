@@ -1,4 +1,4 @@
-"""Step 3: add up the shards' tables."""
+"""Add up the shards' tables."""
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor

@@ -37,9 +37,10 @@ class PairTally(Tally):
 def _pairs(starts: np.ndarray, tags: np.ndarray, width: int, keys: np.ndarray) -> np.ndarray:
     size, one = np.uint64(0), np.uint64(1)
     for record in range(len(starts) - 1):
-        first = starts[record] + one
-        for later in range(first + one, np.uint64(starts[record + 1])):
-            for earlier in range(first, later):
-                keys[size] = min(tags[earlier], tags[later]) * width + max(tags[earlier], tags[later])
-                size += one
+        first, count = starts[record] + one, np.int64(starts[record + 1] - starts[record]) - 1
+        earlier, later = first, first + one
+        for _ in range(count * (count - 1) // 2):  # two loops would end, and so surprise the processor, more often
+            keys[size] = min(tags[earlier], tags[later]) * width + max(tags[earlier], tags[later])
+            size, earlier = size + one, earlier + one
+            earlier, later = (first, later + one) if earlier == later else (earlier, later)
     return keys

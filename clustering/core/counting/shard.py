@@ -1,4 +1,4 @@
-"""Step 2: count the users and photos of one shard."""
+"""Count the users and photos of one shard."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,8 +57,8 @@ def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> Counte
                 bucket.release()
             done += len(group)
             advance(done / len(buckets))
+        counted.visits.append(counter.visits())
         counted.tables.append(counter.tables())
-        counted.visits.append(Piece.joined(counter.pieces))
     return counted
 
 
@@ -81,7 +81,12 @@ class _Counter:
         self._users = {name: UserTally(tags + 2, width) for name, width in widths.items()}
         self._photos_by_cell, self._photos_by_time = Tally(1, grid.count), Tally(PERIODS + 1, WEEK)
         self._together, self._spots = PairTally(tags), SpotTally(grid.size)
-        self.pieces: list[Piece] = []
+        self._pieces: list[Piece] = []
+
+    def visits(self) -> Piece:
+        """The small pieces are let go, since they break up the memory that the buckets have left free."""
+        self._pieces = [Piece.joined(self._pieces)]
+        return self._pieces[0]
 
     def tables(self) -> Tables:
         tallies: dict[str, Tally] = {**self._users, "together": self._together, "spots": self._spots}
@@ -129,7 +134,7 @@ class _Counter:
         members, groups = self._groups(encoded, firsts, precise)
         firsts = firsts.take(members)
         occasions = occasions_of(month.take(firsts), period.take(firsts), groups)
-        self.pieces.append(Piece.of(stays, members, user.take(firsts), occasions, self._tags))
+        self._pieces.append(Piece.of(stays, members, user.take(firsts), occasions, self._tags))
 
     def _groups(self, encoded: Encoded, firsts: np.ndarray, precise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A stay for each group that it is in, and the group. A stay that is in none is listed once."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from clustering.core.counting.lists import offsets
+from clustering.core.counting.lists import Lists, offsets
 from tagstudy.common.compiled import compiled
 
 SPACE = ord(" ")
+NOT_UTF8 = b"\xff"
 PADDING = " " * 16  # a hash reads so many bytes at a time
 FIRST_BYTES = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)  # masks
 MIXERS = np.uint64(0xFF51AFD7ED558CCD), np.uint64(0xC4CEB9FE1A85EC53)  # MurmurHash3's
@@ -35,7 +36,9 @@ class Texts:
             return cls.of(cells.explode(empty_as_null=False, keep_nulls=False)), cells.list.len().to_numpy()
         joined = _joined(cells)
         spaces = np.frombuffer(joined, np.uint8) == SPACE
-        starts, firsts = _find_words(np.packbits(spaces, bitorder="little"), np.count_nonzero(spaces), _starts(cells))
+        starts, firsts = _find_words(
+            np.packbits(spaces, bitorder="little"), int(np.count_nonzero(spaces)), _starts(cells)
+        )
         return cls(joined, starts), np.diff(firsts)
 
     def hashes(self) -> np.ndarray:
@@ -44,8 +47,9 @@ class Texts:
         return _hash(at_each_byte, self.starts).view(np.int64)
 
     def gather(self, rows: np.ndarray) -> pl.Series:
-        spans = zip(self.starts[rows].tolist(), (self.starts[rows + 1] - 1).tolist(), strict=True)
-        return pl.Series([self.joined[start:end] for start, end in spans], dtype=pl.Binary).cast(pl.String)
+        starts, letters = Lists(self.starts, np.frombuffer(self.joined, np.uint8)).take(rows)
+        letters[starts[1:] - 1] = NOT_UTF8[0]
+        return pl.Series(letters.tobytes().split(NOT_UTF8)[:-1], dtype=pl.Binary).cast(pl.String)
 
 
 def _joined(texts: pl.Series) -> bytes:

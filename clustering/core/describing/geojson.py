@@ -1,7 +1,6 @@
 """Clusters and cells for a GIS, by RFC 7946: outer rings run anticlockwise, and shapes are cut at the date line."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -13,7 +12,6 @@ from clustering.core.describing.patterns import Describer
 from clustering.core.describing.where import Atlas
 from clustering.core.geography.globe import wrapped
 from tagstudy.common.errors import InputError
-from tagstudy.common.threads import in_threads
 
 DIGITS = 6
 
@@ -24,13 +22,14 @@ def places_geojson(describer: Describer, patterns: pl.DataFrame, note: str = "")
 
 def place_features(describer: Describer, patterns: pl.DataFrame, note: str) -> pl.DataFrame:
     """The `method` and the `feature` as JSON, for each cluster's extent and for each of its peaks."""
-    rows = [(row, describer.place(row["method"], row["cluster"])) for row in patterns.iter_rows(named=True)]
-    placed, features = [(row, where) for row, where in rows if where.peaks], list[tuple[dict[str, Any], Any]]()
-    extents = in_threads(partial(_extent, describer.atlas), [where.extent for _, where in placed], waiting=len(placed))
-    for (row, where), extent in zip(placed, extents, strict=True):
+    features: list[tuple[dict[str, Any], Any]] = []
+    for row in patterns.iter_rows(named=True):
+        where = describer.place(row["method"], row["cluster"])
+        if not where.peaks:
+            continue
         about = {name: value for name, value in row.items() if name not in ("lat", "lon")}
         about["tags"] = ", ".join(describer.leading_tags(row["method"], row["cluster"]))
-        features.append((about | {"kind": "extent"}, extent))
+        features.append((about | {"kind": "extent"}, _extent(describer.atlas, where.extent)))
         for rank, (site, height, share) in enumerate(where.peaks, 1):
             peak = {"kind": "peak", "peak": rank, "place": site.name}
             peak |= {"height": round(float(height), 4), "share": round(float(share), 4)}

@@ -25,7 +25,7 @@ from tagstudy.common.threads import ahead, in_threads
 Sources = str | Path | Iterable[str | Path] | pl.DataFrame | pl.LazyFrame | Any  # Any: a pandas frame
 GENERATED_COLUMN = "tagstudy_generated"  # marks records that a program made
 # Raise it when a file would be read differently, so that stored counts are made again.
-READING_VERSION = 3
+READING_VERSION = 4
 SURVEYED_BYTES = 32 * limits.MB
 Part = dict[int, Span]  # what one worker reads, by the files' numbers
 

@@ -60,10 +60,17 @@ class Stream:
         self._given = 0
         self.is_packed = file is not stored
 
-    def read(self, size: int) -> bytes:
-        """Up to the next multiple of `size`, so that a span comes in the same pieces as its whole file."""
+    def read(self, size: int, line_bytes: int = 0) -> bytes:
+        """Up to the next multiple of `size`, so that a span comes in the same pieces as its whole file.
+
+        A plain file is read on to the end of that line, but for no more than `line_bytes`.
+        """
         position = self.span.start + self._given
         size -= position % size
+        if line_bytes and self._packed_size is None:
+            self._file.seek(position + size)
+            size += len(self._file.readline(line_bytes))
+            self._file.seek(position)
         data = self._file.read(size if self.span.end is None else min(size, self.span.end - position))
         self._given += len(data)
         if self._packed_size is not None:

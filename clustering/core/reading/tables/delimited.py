@@ -85,9 +85,8 @@ class Delimited(Table):
                         "Look for a quote that is never closed.",
                         line,
                     )
-                if (rows := self._regular(block, asked)) is not None:
-                    chunk = Chunk(rows.with_row_index(LINE, line), stream.progress, plain=self._is_plain(block))
-                    line, rest = line + rows.height, b""
+                if (chunk := self._regular(block, asked, line, stream.progress)) is not None:
+                    line, rest = line + chunk.rows.height, b""
                 else:
                     found = split_rows(block, self._separator, len(self.columns), last=last)
                     if not len(found.ends):
@@ -117,18 +116,23 @@ class Delimited(Table):
             if start < len(block):
                 yield block[start:]
 
-    def _regular(self, block: bytes, asked: Asked) -> pl.DataFrame | None:
+    def _regular(self, block: bytes, asked: Asked, line: int, progress: float) -> Chunk | None:
         """The quick way, for a block with nothing in quotes and a full row on each line."""
         # polars objects to a long row only if it parses every column; the count of separators then finds short ones.
-        separators = count_unquoted(block, self._separator) if len(self.columns) <= len(asked.columns) + 2 else None
+        counted = count_unquoted(block, self._separator) if len(self.columns) <= len(asked.columns) + 2 else None
         gaps = len(self.columns) - 1
-        if separators is None or not gaps or separators % gaps:
+        if counted is None or not gaps or counted[0] % gaps:
             return None
         try:
             rows = self._parse(block, Asked(self.columns, asked.numbers), truncate=False)
         except pl.exceptions.PolarsError:
             return None
-        return rows.select(asked.columns) if separators == rows.height * gaps else None
+        separators, unprintable = counted
+        if separators != rows.height * gaps:
+            return None
+        of_a_row = 1 + block.endswith(b"\r\n") + gaps * (self._separator == "\t")  # unprintable bytes outside the cells
+        plain = unprintable == rows.height * of_a_row
+        return Chunk(rows.select(asked.columns).with_row_index(LINE, line), progress, plain=plain)
 
     def _irregular(self, found: Rows, asked: Asked, line: int, progress: float) -> Chunk:
         width = len(self.columns)
@@ -171,10 +175,6 @@ class Delimited(Table):
             if not numbers:
                 raise
             return self._parse(block, Asked(columns), truncate=truncate)
-
-    def _is_plain(self, block: bytes) -> bool:
-        odd = b"\t\0\x1b\x0b\x0c".replace(self._separator.encode(), b"")
-        return block.isascii() and not any(character in block for character in odd)
 
 
 def _dialect(head: str, options: TableOptions, wanted: Wanted) -> Dialect:

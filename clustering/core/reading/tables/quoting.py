@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from clustering.core.reading import limits
 
-QUOTE, LF, CR = b'"\n\r'
+QUOTE, LF, CR, DELETE = b'"\n\r\x7f'
 STEP = 1 << 18  # bytes that stay in the processor's cache
 STRAY = "\x1a"  # stands in for a quote that is only text, until the cells are parsed
 
@@ -29,21 +29,24 @@ class Rows:
         return self.text[start : self.ends[number]].decode().replace(STRAY, '"').strip()
 
 
-def count_unquoted(block: bytes, separator: str) -> int | None:
-    """The separators in a block, or None if it has quotes other than those of empty cells."""
-    text, separators = np.frombuffer(block, np.uint8), 0
+def count_unquoted(block: bytes, separator: str) -> tuple[int, int] | None:
+    """A block's separators, and its bytes that are not printable ASCII. None if a cell that has text is in quotes."""
+    text, separators, unprintable = np.frombuffer(block, np.uint8), 0, 0
     quotes = [np.empty(0, np.intp)]
     for start in range(0, len(text), STEP):
         part = text[start : start + STEP]
         separators += int(np.count_nonzero(part == ord(separator)))
-        if block.find(b'"', start, start + STEP) >= 0:
-            quotes.append(np.flatnonzero(part == QUOTE) + start)
+        unprintable += int(np.count_nonzero(part.view(np.int8) < ord(" ")))
+        if (first := block.find(b'"', start, start + STEP)) >= 0:
+            quotes.append(np.flatnonzero(text[first : block.rfind(b'"', first, start + STEP) + 1] == QUOTE) + first)
             if len(quotes) == 2 and len(quotes[1]) > 1 and quotes[1][1] - quotes[1][0] > 1:
                 return None
     found = np.concatenate(quotes)
     if len(found) % 2 or (found[1::2] - found[0::2] > 1).any() or (text[found[0::2] - 1] != ord(separator)).any():
         return None
-    return separators if np.isin(text[found[1::2] + 1], (ord(separator), LF, CR)).all() else None
+    if not np.isin(text[found[1::2] + 1], (ord(separator), LF, CR)).all():
+        return None
+    return separators, unprintable + (DELETE in block)
 
 
 def split_rows(block: bytes, separator: str, width: int, *, last: bool) -> Rows:

@@ -21,7 +21,7 @@ def utf8_pieces(stream: Stream, encoding: str, size: int) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     first = not stream.span.start
     while True:
-        piece = stream.read(size)
+        piece = stream.read(size, TAIL_BYTES)  # `line_blocks` need not copy whole lines
         ended = not piece
         if encoding != "utf-8" or decoder.getstate()[0] or not piece.isascii():
             try:
@@ -44,7 +44,8 @@ def line_blocks(stream: Stream, encoding: str, size: int) -> Iterator[bytes]:
         if old_mac:
             piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         end = piece.rfind(b"\n") + 1
-        block, rest = (b"".join((rest, memoryview(piece)[:end])), piece[end:]) if end else (b"", rest + piece)
+        lines = piece if end == len(piece) else memoryview(piece)[:end]
+        block, rest = (rest + lines, piece[end:]) if end else (b"", rest + piece)
         _check_lines(block)
         _check_lines(rest)
         if block:
@@ -62,11 +63,10 @@ def block_ends(source: Source, encoding: str, start: int, end: int) -> Iterator[
             return
     for edge in range(max(round(start / BLOCK_BYTES), 1) * BLOCK_BYTES, min(end, source.size), BLOCK_BYTES):
         first = edge - min(TAIL_BYTES, BLOCK_BYTES)
-        with source.open(Span(first, edge)) as stream:
-            tail = stream.read(edge)
-        last = tail.rfind(b"\n") + 1
-        if lines := tail[tail.find(b"\n") + 1 : last]:
-            yield first + last, lines
+        with source.open(Span(first)) as stream:
+            tail = stream.read(edge, TAIL_BYTES)
+        if (lines := tail[tail.find(b"\n") + 1 :]).endswith(b"\n"):
+            yield first + len(tail), lines
 
 
 def count_lines(block: bytes) -> int:
