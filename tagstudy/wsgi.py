@@ -24,6 +24,7 @@ gc.disable()
 application = get_wsgi_application()
 for module in MODULES:
     import_module(module)
+import_module("clustering.core.counting.visits").load_compiled()
 gc.freeze()
 gc.set_threshold(20_000)  # a request's short-lived objects then go by reference count alone
 gc.enable()

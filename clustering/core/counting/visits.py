@@ -171,6 +171,12 @@ class Breakdown:
         return _count_users(*spans, visits, self._pair_of_visit, self._edges, np.zeros(self._pairs, bool))
 
 
+def load_compiled() -> None:
+    """Pages count users, and the first of them should not wait for Numba."""
+    spans = np.empty(0, np.uint64)
+    _count_users(spans, spans, np.empty(0, np.int32), np.empty(0, np.uint32), np.zeros(1, np.intp), np.empty(0, bool))
+
+
 @compiled
 def _count_users(
     starts: np.ndarray,

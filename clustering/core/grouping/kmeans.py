@@ -4,9 +4,9 @@ import math
 from copy import copy
 
 import numpy as np
-from scipy import sparse
 
 from clustering.core.relating.gram import membership
+from tagstudy.common.compiled import compiled
 from tagstudy.common.threads import in_threads
 
 MOST_ROUNDS = 300
@@ -81,31 +81,30 @@ class Partition:
     def inertia(self) -> float:
         return float(self.lengths.sum() - (self._squared_sums() / np.maximum(self.sizes, 1)).sum())
 
+    def _lines(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each cluster, the slope and the intercept that turn its `sums` into `_scores`."""
+        sizes = np.maximum(self.sizes, 1)
+        return -2 / sizes, np.where(self.sizes > 0, self._squared_sums() / sizes**2, np.inf)
+
     def _scores(self) -> np.ndarray:
         """Clusters x vectors of squared distance, less the vector's own squared length."""
-        sizes = np.maximum(self.sizes, 1)
-        scores = self.sums * (-2 / sizes)[:, None]
-        scores += np.where(self.sizes > 0, self._squared_sums() / sizes**2, np.inf)[:, None]
-        return scores
+        slopes, intercepts = self._lines()
+        return self.sums * slopes[:, None] + intercepts[:, None]
 
     def _move(self, rows: np.ndarray, targets: np.ndarray) -> None:
-        clusters = np.column_stack([targets, self.labels[rows]]).ravel()
-        touched, position = np.unique(clusters, return_inverse=True)
-        order = np.argsort(position, kind="stable")
-        signs, members = np.where(order % 2, -1, 1).astype(np.float32), rows[order // 2]
-        ends = np.searchsorted(position[order], np.arange(len(touched) + 1))
-        self.sums[touched] += sparse.csr_array((signs, members, ends), shape=(len(touched), len(self.gram))) @ self.gram
+        _shift_sums(self.gram, self.sums, rows, self.labels[rows], targets)
         self.labels[rows] = targets
         self.sizes = np.bincount(self.labels, minlength=len(self.sizes))
 
     def settle(self) -> "Partition":
         """Lloyd's rounds, until no vector has a nearer centroid."""
         for _ in range(MOST_ROUNDS):
-            scores = self._scores()
-            own = scores[self.labels, self.everyone]
-            rows = np.flatnonzero(scores.min(axis=0) < own - TINY * self.lengths)
+            slopes, intercepts = self._lines()
+            own = self.sums[self.labels, self.everyone] * slopes[self.labels] + intercepts[self.labels]
+            nearest, least = _nearest(self.sums, slopes, intercepts)
+            rows = np.flatnonzero(least < own - TINY * self.lengths)
             if len(rows):
-                self._move(rows, scores[:, rows].argmin(axis=0))
+                self._move(rows, nearest[rows])
                 continue
             spare = np.where(self.sizes[self.labels] > 1, own + self.lengths * (1 - 10 * TINY), 0)
             if self.sizes.all() or spare.max() <= 0:
@@ -143,24 +142,72 @@ class Partition:
             distances *= (sizes.clip(1) / (sizes + 1))[:, None]
             distances[self.labels, self.everyone] = np.inf
             hopeful = np.flatnonzero(distances.min(axis=0) < saved - TINY * self.lengths)
-            if not sum(self._move_if_better(row, squared) for row in hopeful.tolist()):
+            if not _move_if_better(hopeful, self.gram, self.lengths, self.labels, self.sizes, self.sums, squared):
                 break
         return self
 
-    def _move_if_better(self, row: int, squared: np.ndarray) -> bool:
-        source, length, dots, sizes = self.labels[row], self.lengths[row], self.sums[:, row], self.sizes
+
+@compiled
+def _nearest(sums: np.ndarray, slopes: np.ndarray, intercepts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each vector, the first cluster with the least score, and that score."""
+    nearest, least = np.zeros(sums.shape[1], np.intp), np.empty(sums.shape[1])
+    least[:] = np.inf
+    for cluster in range(len(sums)):
+        slope, intercept = slopes[cluster], intercepts[cluster]
+        for row in range(len(least)):
+            score = sums[cluster, row] * slope + intercept
+            if score < least[row]:
+                nearest[row], least[row] = cluster, score
+    return nearest, least
+
+
+@compiled
+def _shift_sums(gram: np.ndarray, sums: np.ndarray, rows: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> None:
+    change = np.zeros(len(gram), np.float32)
+    for cluster in range(len(sums)):
+        is_touched = False
+        for move in range(len(rows)):
+            row, sign = rows[move], np.float32(int(targets[move] == cluster) - int(sources[move] == cluster))
+            if sign:
+                is_touched = True
+                for other in range(len(gram)):
+                    change[other] += sign * gram[row, other]
+        for other in range(len(gram) * is_touched):
+            sums[cluster, other] += change[other]
+            change[other] = 0
+
+
+@compiled
+def _move_if_better(
+    rows: np.ndarray,
+    gram: np.ndarray,
+    lengths: np.ndarray,
+    labels: np.ndarray,
+    sizes: np.ndarray,
+    sums: np.ndarray,
+    squared: np.ndarray,
+) -> bool:
+    """One vector after the other. Returns whether any moved."""
+    any_moved = False
+    for row in rows:
+        source, length = labels[row], lengths[row]
         if sizes[source] < 2:
-            return False
-        joined, left = squared + 2 * dots + length, squared[source] - 2 * dots[source] + length
-        gains = joined / (sizes + 1) - squared / np.maximum(sizes, 1)
-        gains[source] = -np.inf
-        target = gains.argmax()
-        if gains[target] + left / (sizes[source] - 1) - squared[source] / sizes[source] <= TINY * length:
-            return False
-        squared[source], squared[target] = left, joined[target]
-        self.sums[source] -= self.gram[row]
-        self.sums[target] += self.gram[row]
+            continue
+        target, best, joined = source, -np.inf, 0.0
+        for cluster in range(len(sizes)):
+            with_row = squared[cluster] + 2 * sums[cluster, row] + length
+            gain = with_row / (sizes[cluster] + 1) - squared[cluster] / max(sizes[cluster], 1)
+            if gain > best and cluster != source:
+                target, best, joined = cluster, gain, with_row
+        left = squared[source] - 2 * sums[source, row] + length
+        if best + left / (sizes[source] - 1) - squared[source] / sizes[source] <= TINY * length:
+            continue
+        squared[source], squared[target] = left, joined
+        for other in range(len(gram)):
+            sums[source, other] -= gram[row, other]
+        for other in range(len(gram)):
+            sums[target, other] += gram[row, other]
         sizes[source] -= 1
         sizes[target] += 1
-        self.labels[row] = target
-        return True
+        labels[row], any_moved = target, True
+    return any_moved

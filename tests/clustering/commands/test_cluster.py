@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 from click.testing import CliRunner
 
+from clustering.commands.cluster import _memory_for
 from tagstudy.cli import main
 from tests.support.plain_method import town_records, write_csv
 
@@ -84,3 +85,9 @@ def test_running_out_of_memory_gets_a_message(towns, tmp_path, monkeypatch, erro
     monkeypatch.setattr("clustering.core.pipeline.analyse", Mock(side_effect=error))
     assert "Error: tagstudy ran out of memory" in tagstudy("cluster", towns, "--out", tmp_path / "run").stderr
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("line_bytes", "claimed"), [(10, 10_000), (128, 80_000), (1024, 80_000)])
+def test_the_memory_claimed_ahead_follows_the_rows_and_never_exceeds_the_file(tmp_path, line_bytes, claimed):
+    (tmp_path / "a.csv").write_bytes((b"x" * (line_bytes - 1) + b"\n") * 1000)
+    assert [_memory_for(tmp_path / name) for name in ("a.csv", "missing.csv", ".")] == [claimed, 0, 0]

@@ -58,7 +58,7 @@ def test_chosen_k_is_the_planted_number_or_the_usual_one_for_noise():
 def test_the_gram_matrix_is_right_across_tiles_and_kinds_of_column(tmp_path, monkeypatch, norm):
     counts = cluster_records(dirty_records(0), tmp_path, RunSettings(clusters=1)).counts
     monkeypatch.setattr(gram, "TILE", 16)
-    monkeypatch.setattr(gram, "DENSE_SHARE", 0.2)
+    monkeypatch.setattr(gram, "DENSE_SHARE_IN_GRAM", 0.2)
     for method in ("geo", "temporal", "motion"):
         rows, found = gram.gram_matrix(counts, method, norm)
         points = vectors(counts, method, norm, rows).toarray()

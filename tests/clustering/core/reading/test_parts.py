@@ -57,7 +57,8 @@ def assert_same(paths, most, options=None):
 
 
 @pytest.mark.parametrize(("seed", "most", "line_end"), [(0, 2, "\n"), (1, 3, "\r\n"), (2, 2, "\r\n"), (3, 3, "\n")])
-def test_quoted_newlines_and_broken_rows_are_read_alike_with_their_lines(tmp_path, seed, most, line_end):
+def test_quoted_newlines_and_broken_rows_are_read_alike_with_their_lines(tmp_path, monkeypatch, seed, most, line_end):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 1500)  # half of these lines end in quotes, where no cut can be
     content = untidy(seed, 800)
     (tmp_path / "a.csv").write_text(content.rstrip(), newline=line_end)
     rows, found = assert_same([tmp_path / "a.csv"], most)

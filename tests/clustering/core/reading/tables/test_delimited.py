@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 
 import pytest
@@ -121,14 +122,15 @@ cells = st.text('ab,"\n é', max_size=5)
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
-@given(table=st.lists(st.tuples(cells, cells), min_size=1, max_size=8), block=st.integers(5, 60))
-def test_cells_and_lines_equal_the_csv_modules_wherever_blocks_are_cut(tmp_path_factory, table, block):
+@given(table=st.lists(st.tuples(cells, cells), min_size=1, max_size=8), block=st.integers(5, 60), packed=st.booleans())
+def test_cells_and_lines_equal_the_csv_modules_wherever_blocks_are_cut(tmp_path_factory, table, block, packed):
     # A row whose lines look like full rows is read as those, for the sake of GBIF's unquoted files.
     broken = [",".join(("0", *row)).split("\n") for row in table if "\n" in "".join(row)]
     assume(not any(lines[0].count(",") == lines[1].count(",") == 2 for lines in broken))
     content = io.StringIO()
     csv.writer(content).writerows([("a", "b", "c"), *((str(n), *row) for n, row in enumerate(table))])
-    (source,) = find_sources([write(tmp_path_factory.mktemp("csv"), content.getvalue())])
+    saved = content.getvalue().encode()  # only a packed file is cut inside its lines
+    (source,) = find_sources([write(tmp_path_factory.mktemp("csv"), gzip.compress(saved) if packed else saved)])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text, "BLOCK_BYTES", block)
         opened = open_table(source, TableOptions(), Wanted(lambda names: len({"a", "b", "c"} & set(names))))
@@ -137,3 +139,10 @@ def test_cells_and_lines_equal_the_csv_modules_wherever_blocks_are_cut(tmp_path_
         ]
     lines = [2 + n + sum("".join(row).count("\n") for row in table[:n]) for n in range(len(table))]
     assert found == [(line, *row) for line, row in zip(lines, table, strict=True)]
+
+
+@pytest.mark.parametrize(("between", "line_end"), [(",", "\n"), ("\t", "\r\n")])
+@pytest.mark.parametrize("control", ["\x01", "\x1f", "\x7f"])
+def test_a_control_character_leaves_a_tag_even_if_the_rest_of_the_file_is_ascii(tmp_path, between, line_end, control):
+    content = f"user,tags\nann,fog sea\nbob,f{control}og sea\n".replace(",", between).replace("\n", line_end)
+    assert [row["tags"] for row in read(write(tmp_path, content))[0].to_dicts()] == [["fog", "sea"]] * 2
