@@ -144,14 +144,15 @@ def new_site() -> Iterator[Site]:
 
 def compare(name: str, files: list[Path], flags: argparse.Namespace) -> bool:
     """Prints a row for each round. Returns whether all runs wrote the same files."""
-    with new_site() as site:
-        runs, dataset = [], 0
-        for workers in (1, flags.workers):
+    with new_site() as alone, new_site() as shared:
+        datasets = {}
+        for site, workers in ((alone, 1), (shared, flags.workers)):
             site.have_workers(workers)
-            dataset = dataset or site.upload(files)
-            runs.append(site.measure(dataset, not flags.default))
-        killed = site.measure(dataset, not flags.default, site.kill_a_worker)
-    one, several = runs
+            datasets[site] = site.upload(files)
+        # In turns, since a machine's speed drifts.
+        pairs = [[site.measure(datasets[site], not flags.default) for site in datasets] for _ in range(flags.repeats)]
+        killed = shared.measure(datasets[shared], not flags.default, shared.kill_a_worker)
+    one, several = sorted(pairs, key=lambda pair: pair[0].total / pair[1].total)[len(pairs) // 2]
     size = sum(file.stat().st_size for file in files)
     print(f"\n### {name} ({size / GB:.2f} GB)\n\n| round | {flags.workers} workers | stored |\n|---|---|---|")
     for round in Round:
@@ -159,8 +160,10 @@ def compare(name: str, files: list[Path], flags: argparse.Namespace) -> bool:
     stored = sum(several.stored.values())
     print(f"| whole run | {several.total:.1f} s | {stored / GB:.2f} GB |\n")
     print(f"One worker takes {one.total:.1f} s, so the speed-up is {one.total / several.total:.2f}x.")
+    each = ", ".join(f"{a.total:.1f} s / {b.total:.1f} s = {a.total / b.total:.2f}x" for a, b in pairs)
+    print(f"That is the median of these pairs: {each}.")
     print(f"For {several.alone:.1f} s of the shared run, at most one worker has a step.")
-    same = one.digest == several.digest == killed.digest
+    same = all(run.digest == killed.digest for pair in pairs for run in pair)
     digests = f"{one.digest} from one worker, {several.digest} from {flags.workers}, {killed.digest} with one killed"
     print(f"The files are {'the same' if same else 'DIFFERENT'}: {digests} ({killed.total:.1f} s).")
 
@@ -181,6 +184,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20_000_000)
     parser.add_argument("--files", type=int, default=40, help="gzip files; 0 leaves them out")
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3, help="pairs of runs")
     parser.add_argument("--default", action="store_true", help="use the default settings, and not the paper's")
     flags = parser.parse_args()
     if not shutil.which("redis-server"):

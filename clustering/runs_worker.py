@@ -1,5 +1,7 @@
 """The Celery app, for a worker whose processes only do runs."""
 
+from threading import Timer
+
 from celery import signals
 
 from tagstudy.common.process_settings import return_freed_memory, tune_for_runs
@@ -8,7 +10,23 @@ tune_for_runs()
 
 from tagstudy.celery import app, report_for_runs  # noqa: E402 (its tasks import Polars and NumPy)
 
-signals.worker_ready.connect(report_for_runs)
-signals.task_postrun.connect(return_freed_memory)
-
 __all__ = ["app"]
+
+IDLE_SECONDS = 2
+_timers: list[Timer] = []
+
+signals.worker_ready.connect(report_for_runs)
+
+
+@signals.task_postrun.connect
+def _return_memory_once_idle(**kwargs: object) -> None:
+    """A run's next step comes sooner, and can use the last one's memory."""
+    _timers.append(timer := Timer(IDLE_SECONDS, return_freed_memory))
+    timer.daemon = True
+    timer.start()
+
+
+@signals.task_prerun.connect
+def _keep_memory(**kwargs: object) -> None:
+    while _timers:
+        _timers.pop().cancel()

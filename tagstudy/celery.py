@@ -56,7 +56,7 @@ def _configuration() -> dict[str, Any]:
         "worker_enable_remote_control": False,
         "worker_cancel_long_running_tasks_on_connection_loss": False,
         # KiB, at the peak. A fresh process takes seconds to start, which only the steps of a huge run can spare.
-        "worker_max_memory_per_child": 2_000_000,
+        "worker_max_memory_per_child": 4_000_000,
         "worker_proc_alive_timeout": 60,
         "beat_scheduler": "celery.beat:Scheduler",  # keeps no file that a crash could spoil
         "beat_schedule": {

@@ -1,7 +1,8 @@
 """A dataclass as a folder, which one worker writes and another reads. Nothing is pickled."""
 
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -54,3 +55,10 @@ def load_named(folder: Path) -> dict[str, np.ndarray]:
     mapped = np.memmap(folder / "arrays", mode="c").data
     places = json.loads((folder / "places").read_text())
     return {name: np.frombuffer(mapped, *place) for name, place in places.items()}
+
+
+def uncache(files: Iterable[Path]) -> None:
+    """They have been read for the last time, so the system may use the memory in which it keeps them."""
+    for file in files if hasattr(os, "posix_fadvise") else ():
+        with file.open("rb") as opened:
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

@@ -4,6 +4,7 @@ The steps of one round can be taken at once, in any order. Each reads what earli
 """
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -14,7 +15,7 @@ import polars as pl
 
 from clustering.core import handover
 from clustering.core.counting.buckets import BUCKETS, Bucket, buckets_in, shard_folder
-from clustering.core.counting.counts import COUNTS_FILES
+from clustering.core.counting.counts import COUNTS_FILES, Counts
 from clustering.core.counting.dictionary import hashed
 from clustering.core.counting.encode import Encoder, Read
 from clustering.core.counting.joining import Joined, JoinedBucket, Recoder, Recoding, join
@@ -208,11 +209,18 @@ class Work:
         The second has all the others, since their descriptions depend on which tags have a pattern by place.
         """
         plan = handover.load(Plan, self.fetch(Round.PLAN, 0, "plan"))
-        shards = (self.fetch(Round.COUNT, shard, "counted") for shard in range(self._division.shards))
-        counts = merge_tables(plan, map(Counted.load, shards))
-        if number == 0:
-            counts.save(self._folder("counts"))
+        shards = [self.fetch(Round.COUNT, shard, "counted") for shard in range(self._division.shards)]
+        unused = (SLOWEST, f"{SLOWEST}_shares") if number else ()
+        counts = merge_tables(plan, (Counted.load(shard, unused) for shard in shards))
+        if number == 0:  # it has more to add up, so the other step has done so too
+            handover.uncache(file for shard in shards for file in shard.iterdir())
+        with ThreadPoolExecutor(1) as aside:  # saving waits for the disk
+            saved = aside.submit(counts.save, self._folder("counts")) if number == 0 else None
+            self._take_methods(counts, number, advance)
+            if saved:
+                saved.result()
 
+    def _take_methods(self, counts: Counts, number: int, advance: Advance) -> None:
         def pick(methods: list[str]) -> list[str]:
             return [method for method in methods if (method == SLOWEST) == (number == 0)]
 

@@ -1,6 +1,7 @@
 """Settings of the memory allocators and of BLAS, for a process that exists to do runs."""
 
 import ctypes
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -28,8 +29,9 @@ def claim_memory(size: int) -> None:
         Thread(target=touch).start()
 
 
-def return_freed_memory(**kwargs: object) -> None:
+def return_freed_memory() -> None:
     """Between runs, nothing is gained by keeping it."""
+    gc.collect()  # a run's figures refer to each other, and to its counts
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

@@ -56,7 +56,7 @@ class Bucket:
 
     def __init__(self, folder: Path, number: int) -> None:
         self.folder, self.number = folder, number
-        self._files = folder / f"{number:02}.records", folder / f"{number:02}.codes"
+        self.files = folder / f"{number:02}.records", folder / f"{number:02}.codes"
         self._held: list[Encoded] = []
 
     def add(self, encoded: Encoded) -> None:
@@ -64,19 +64,19 @@ class Bucket:
 
     def spill(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        with self._files[0].open("ab") as records, self._files[1].open("ab") as codes:
+        with self.files[0].open("ab") as records, self.files[1].open("ab") as codes:
             for encoded in self._held:
                 records.write(encoded.records.view(np.uint8).data)
                 codes.write(encoded.codes.data)
         self._held = []
 
     def release(self) -> None:
-        """Forget the records that are in memory."""
-        self._held = []
+        """Its records are counted, and no longer needed."""
+        self.clear()
 
     def clear(self) -> None:
-        self.release()
-        for file in self._files:
+        self._held = []
+        for file in self.files:
             file.unlink(missing_ok=True)
 
     def replace(self, encoded: Encoded) -> None:
@@ -86,16 +86,16 @@ class Bucket:
 
     @property
     def has_spilled(self) -> bool:
-        return self._files[0].exists()
+        return self.files[0].exists()
 
     def __len__(self) -> int:
-        spilled = self._files[0].stat().st_size // RECORD.itemsize if self.has_spilled else 0
+        spilled = self.files[0].stat().st_size // RECORD.itemsize if self.has_spilled else 0
         return spilled + sum(len(encoded.records) for encoded in self._held)
 
     def parts(self) -> list[Encoded]:
         if self._held and not self.has_spilled:
             return self._held
-        return [Encoded(np.fromfile(self._files[0], RECORD), np.fromfile(self._files[1], np.int32)), *self._held]
+        return [Encoded(np.fromfile(self.files[0], RECORD), np.fromfile(self.files[1], np.int32)), *self._held]
 
 
 def read(*buckets: Bucket) -> Encoded:

@@ -14,6 +14,7 @@ from clustering.core.counting.buckets import Bucket, Encoded
 from clustering.core.counting.dictionary import Dictionary, Spellings
 from clustering.core.counting.texts import Texts
 from clustering.core.geography.layer import Layer
+from clustering.core.handover import uncache
 from clustering.core.reading import Ledger
 from clustering.core.reading.findings import Findings
 from clustering.core.reading.problems import listed
@@ -27,6 +28,7 @@ class Recoding:
 
     spellings: np.ndarray
     users: np.ndarray
+    changes_codes: bool  # the first part's become the common ones
 
 
 class Recoder:
@@ -34,7 +36,8 @@ class Recoder:
         self._spellings, self._users = Spellings(), Dictionary()
 
     def add(self, spellings: pl.Series, users: np.ndarray) -> Recoding:
-        return Recoding(self._spellings.codes(Texts.of(spellings)), self._users.codes(users))
+        codes = self._spellings.codes(Texts.of(spellings)), self._users.codes(users)
+        return Recoding(*codes, changes_codes=any((each != np.arange(len(each))).any() for each in codes))
 
     def spellings(self) -> pl.Series:
         return self._spellings.texts()
@@ -56,9 +59,15 @@ class JoinedBucket(Bucket):
         found = []
         for bucket, recoding in self._of_parts:
             for encoded in bucket.parts():
-                encoded.records["user"] = recoding.users.take(encoded.records["user"])
-                found.append(Encoded(encoded.records, recoding.spellings.take(encoded.codes, mode="wrap")))
+                if recoding.changes_codes:
+                    encoded.records["user"] = recoding.users.take(encoded.records["user"])
+                    encoded.codes = encoded.lists().recoded(recoding.spellings).items
+                found.append(encoded)
         return found
+
+    def release(self) -> None:
+        """The files are stored ones, which another attempt at this step would need."""
+        uncache(file for bucket, _ in self._of_parts for file in bucket.files)
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """Count the users and photos of one shard."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +41,12 @@ class Counted:
         handover.save_named(to_arrays(self.tables) | lists, folder)
 
     @classmethod
-    def load(cls, folder: Path) -> "Counted":
+    def load(cls, folder: Path, emptied: Collection[str] = ()) -> "Counted":
+        """`emptied` names tables that will not be used, and so need not be added up."""
         arrays = handover.load_named(folder)
         folds = from_arrays(arrays)
+        for tables, name in product(folds, emptied):
+            tables[name] = sparse.csr_array(tables[name].shape, dtype=tables[name].dtype)
         return cls(folds, [Piece(*(arrays[f"{n}.{name}"] for name in Piece._fields)) for n in range(len(folds))])
 
 
