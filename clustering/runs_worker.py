@@ -1,5 +1,6 @@
 """The Celery app, for a worker whose processes only do runs."""
 
+import gc
 from threading import Timer
 
 from celery import signals
@@ -21,7 +22,7 @@ signals.worker_ready.connect(report_for_runs)
 @signals.task_postrun.connect
 def _return_memory_once_idle(**kwargs: object) -> None:
     """A run's next step comes sooner, and can use the last one's memory."""
-    _timers.append(timer := Timer(IDLE_SECONDS, return_freed_memory))
+    _timers.append(timer := Timer(IDLE_SECONDS, _return_memory))
     timer.daemon = True
     timer.start()
 
@@ -30,3 +31,8 @@ def _return_memory_once_idle(**kwargs: object) -> None:
 def _keep_memory(**kwargs: object) -> None:
     while _timers:
         _timers.pop().cancel()
+
+
+def _return_memory() -> None:
+    gc.collect()  # a finished run's objects refer to each other, and to its counts
+    return_freed_memory()

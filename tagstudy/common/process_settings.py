@@ -1,7 +1,6 @@
 """Settings of the memory allocators and of BLAS, for a process that exists to do runs."""
 
 import ctypes
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -30,8 +29,7 @@ def claim_memory(size: int) -> None:
 
 
 def return_freed_memory() -> None:
-    """Between runs, nothing is gained by keeping it."""
-    gc.collect()  # a run's figures refer to each other, and to its counts
+    """For when much has been freed, which the next steps would not use."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

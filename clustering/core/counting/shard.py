@@ -22,6 +22,7 @@ from clustering.core.counting.tally import Tally
 from clustering.core.counting.visits import Piece, occasions_of
 from clustering.core.progress import Advance
 from tagstudy.common.chunks import in_groups
+from tagstudy.common.process_settings import return_freed_memory
 from tagstudy.common.threads import in_threads
 
 RECORDS_AT_ONCE = 2**17
@@ -62,6 +63,7 @@ def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> Counte
             done += len(group)
             advance(done / len(buckets))
         counted.visits.append(counter.visits())
+        return_freed_memory()  # the buckets' was in pieces too small for the tables
         counted.tables.append(counter.tables())
     return counted
 
