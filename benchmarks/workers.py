@@ -144,14 +144,14 @@ def new_site() -> Iterator[Site]:
 
 def compare(name: str, files: list[Path], flags: argparse.Namespace) -> bool:
     """Prints a row for each round. Returns whether all runs wrote the same files."""
-    with new_site() as alone, new_site() as shared:
+    with new_site() as single, new_site() as several_workers:
         datasets = {}
-        for site, workers in ((alone, 1), (shared, flags.workers)):
+        for site, workers in ((single, 1), (several_workers, flags.workers)):
             site.have_workers(workers)
             datasets[site] = site.upload(files)
         # In turns, since a machine's speed drifts.
         pairs = [[site.measure(datasets[site], not flags.default) for site in datasets] for _ in range(flags.repeats)]
-        killed = shared.measure(datasets[shared], not flags.default, shared.kill_a_worker)
+        killed = site.measure(datasets[site], not flags.default, site.kill_a_worker)
     one, several = sorted(pairs, key=lambda pair: pair[0].total / pair[1].total)[len(pairs) // 2]
     size = sum(file.stat().st_size for file in files)
     print(f"\n### {name} ({size / GB:.2f} GB)\n\n| round | {flags.workers} workers | stored |\n|---|---|---|")
