@@ -27,6 +27,7 @@ from clustering.core.reading import ReadOptions, Records, Sources, open_records
 from clustering.core.result import Clustering
 from clustering.core.settings import RunSettings, counts_key
 from tagstudy.common.errors import InputError
+from tagstudy.common.process_settings import return_freed_memory
 
 __all__ = ["COUNTS_FILES", "STAGES", "cluster_counts", "cluster_records", "counts_key"]
 
@@ -126,6 +127,7 @@ def _finish(
     summary: dict[str, Any] = about | found.summary
     summary |= {"cleaning": counts.origin["cleaning"], "layer": layer and layer.title}
     with stages.stage("write"), ThreadPoolExecutor(1) as aside:
+        aside.submit(return_freed_memory)  # for the system to hold the saved counts in
         saved = aside.submit(counts.save, scratch) if save_counts else None
         if ready.described and ready.outcomes.keys() == found.outcomes.keys():
             described = descriptions.joined(ready.described, list(found.outcomes))

@@ -1,6 +1,6 @@
 """Clusters and cells for a GIS, by RFC 7946: outer rings run anticlockwise, and shapes are cut at the date line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from clustering.core.describing.patterns import Describer
+from clustering.core.describing.patterns import Describer, Key
 from clustering.core.describing.where import Atlas
 from clustering.core.geography.globe import wrapped
 from tagstudy.common.errors import InputError
@@ -17,20 +17,27 @@ DIGITS = 6
 
 
 def places_geojson(describer: Describer, patterns: pl.DataFrame, note: str = "") -> bytes:
-    return collection(place_features(describer, patterns, note)["feature"])
+    return collection(place_features(describer, patterns, extents(describer), note)["feature"])
 
 
-def place_features(describer: Describer, patterns: pl.DataFrame, note: str) -> pl.DataFrame:
+def extents(describer: Describer) -> dict[Key, msgspec.Raw]:
+    """The shape of each cluster that has a place."""
+    wheres = {key: describer.place(*key) for key in describer.clusters}
+    return {key: _extent(describer.atlas, where.extent) for key, where in wheres.items() if where.peaks}
+
+
+def place_features(
+    describer: Describer, patterns: pl.DataFrame, shapes: Mapping[Key, msgspec.Raw], note: str
+) -> pl.DataFrame:
     """The `method` and the `feature` as JSON, for each cluster's extent and for each of its peaks."""
     features: list[tuple[dict[str, Any], Any]] = []
     for row in patterns.iter_rows(named=True):
-        where = describer.place(row["method"], row["cluster"])
-        if not where.peaks:
+        if (key := (row["method"], row["cluster"])) not in shapes:
             continue
         about = {name: value for name, value in row.items() if name not in ("lat", "lon")}
-        about["tags"] = ", ".join(describer.leading_tags(row["method"], row["cluster"]))
-        features.append((about | {"kind": "extent"}, _extent(describer.atlas, where.extent)))
-        for rank, (site, height, share) in enumerate(where.peaks, 1):
+        about["tags"] = ", ".join(describer.leading_tags(*key))
+        features.append((about | {"kind": "extent"}, shapes[key]))
+        for rank, (site, height, share) in enumerate(describer.place(*key).peaks, 1):
             peak = {"kind": "peak", "peak": rank, "place": site.name}
             peak |= {"height": round(float(height), 4), "share": round(float(share), 4)}
             features.append((about | peak, {"type": "Point", "coordinates": [site.lon, site.lat]}))

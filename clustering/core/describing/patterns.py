@@ -1,8 +1,6 @@
 """Each cluster's place and time, and the table of patterns.csv."""
 
-from collections.abc import Callable
 from functools import cache
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,6 @@ from clustering.core.geography.layer import Layer
 from clustering.core.methods import METHODS
 from clustering.core.relating.vectors import scales, vectors
 from clustering.core.settings import FALSE_DISCOVERY_RATE, RunSettings
-from tagstudy.common.threads import in_threads
 
 PATTERN_COLUMNS: dict[str, Any] = {
     "method": pl.String,
@@ -48,7 +45,8 @@ class Describer:
         users = pl.first("users") if "users" in clusters.columns else pl.lit(None)
         members = clusters.with_columns(rows).group_by("method", "cluster", maintain_order=True).agg("tag", users)
         self._members = {(method, number): (np.array(rows), users) for method, number, rows, users in members.rows()}
-        self.place = cache(self._place)
+        self.clusters: list[Key] = list(self._members)
+        self.place, self.time = cache(self._place), cache(self._time)
         self._series = cache(lambda scale: counts.by_bin[scale].toarray())
         self._q_values = {name: tags[name].to_numpy() for name in tags.columns if name.endswith("_q_value")}
 
@@ -68,9 +66,8 @@ class Describer:
         return [self._counts.tags[row] for row in self._members[method, cluster][0][:LEADING]]
 
     def table(self) -> pl.DataFrame:
-        sides: list[Callable[[str, int], Any]] = [self.place, self._time]
-        wheres, whens = in_threads(lambda describe: list(starmap(describe, self._members)), sides)
-        return pl.DataFrame(list(map(self._row, self._members, wheres, whens)), schema=PATTERN_COLUMNS)
+        rows = [self._row(key, self.place(*key), self.time(*key)) for key in self.clusters]
+        return pl.DataFrame(rows, schema=PATTERN_COLUMNS)
 
     def _time(self, method: str, cluster: int) -> When:
         rows, users = self._members[method, cluster]

@@ -1,31 +1,34 @@
 """The files that describe a run's clusters. Each cluster has its own rows, so methods can be described apart."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
 
 from clustering.core.breakdown.tables import run_files
-from clustering.core.describing.geojson import collection, place_features
+from clustering.core.describing.geojson import collection, extents, place_features
 from clustering.core.folder.finished import FinishedRun
 from clustering.core.folder.writing import PLACES_FILE
 from clustering.core.relating.aliases import proposed_aliases
 from tagstudy.common.spreadsheets import csv_text
-from tagstudy.common.threads import in_threads
 
 Description = dict[str, pl.DataFrame]  # tables by name, and the features of `places`
 
 
 def describe(run: FinishedRun) -> Description:
-    def patterns() -> Description:
-        places = place_features(run.describer, run.patterns, "Generated data" * run.generated)
-        return {"patterns": run.patterns, "places": places}
+    describer = run.describer
 
-    def users() -> Description:
+    def count_users() -> Description:
+        for cluster in describer.clusters:
+            describer.time(*cluster)
         return dict(run_files(run.counts, run.clusters), proposed_aliases=proposed_aliases(run.counts))
 
-    of_patterns, of_users = in_threads(lambda make: make(), (patterns, users))
-    return of_patterns | of_users
+    with ThreadPoolExecutor(1) as aside:  # times beside places. The describer keeps both for the table of patterns
+        of_users = aside.submit(count_users)
+        shapes = extents(describer)
+    places = place_features(describer, run.patterns, shapes, "Generated data" * run.generated)
+    return {"patterns": run.patterns, "places": places} | of_users.result()
 
 
 def joined(descriptions: Sequence[Description], methods: Sequence[str]) -> Description:
