@@ -57,25 +57,25 @@ class Bucket:
     def __init__(self, folder: Path, number: int) -> None:
         self.folder, self.number = folder, number
         self.files = folder / f"{number:02}.records", folder / f"{number:02}.codes"
-        self._held: list[Encoded] = []
+        self.held: list[Encoded] = []
 
     def add(self, encoded: Encoded) -> None:
-        self._held.append(encoded)
+        self.held.append(encoded)
 
     def spill(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         with self.files[0].open("ab") as records, self.files[1].open("ab") as codes:
-            for encoded in self._held:
+            for encoded in self.held:
                 records.write(encoded.records.view(np.uint8).data)
                 codes.write(encoded.codes.data)
-        self._held = []
+        self.held = []
 
     def release(self) -> None:
         """Its records are counted, and no longer needed."""
         self.clear()
 
     def clear(self) -> None:
-        self._held = []
+        self.held = []
         for file in self.files:
             file.unlink(missing_ok=True)
 
@@ -90,12 +90,12 @@ class Bucket:
 
     def __len__(self) -> int:
         spilled = self.files[0].stat().st_size // RECORD.itemsize if self.has_spilled else 0
-        return spilled + sum(len(encoded.records) for encoded in self._held)
+        return spilled + sum(len(encoded.records) for encoded in self.held)
 
     def parts(self) -> list[Encoded]:
-        if self._held and not self.has_spilled:
-            return self._held
-        return [Encoded(np.fromfile(self.files[0], RECORD), np.fromfile(self.files[1], np.int32)), *self._held]
+        if self.held and not self.has_spilled:
+            return self.held
+        return [Encoded(np.fromfile(self.files[0], RECORD), np.fromfile(self.files[1], np.int32)), *self.held]
 
 
 def read(*buckets: Bucket) -> Encoded:

@@ -53,7 +53,7 @@ class Counted:
 
 def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> Counted:
     """The buckets give up their memory as they are counted."""
-    counted, done = Counted([], []), 0
+    counted, done, were_held = Counted([], []), 0, any(bucket.held for bucket in buckets)
     for fold in range(plan.folds):
         counter = _Counter(plan)
         groups = _grouped([bucket for bucket in buckets if bucket.number % plan.folds == fold])
@@ -63,7 +63,8 @@ def tally_buckets(plan: Plan, buckets: list[Bucket], advance: Advance) -> Counte
             done += len(group)
             advance(done / len(buckets))
         counted.visits.append(counter.visits())
-        return_freed_memory()  # the buckets' was in pieces too small for the tables
+        if were_held:
+            return_freed_memory()  # the buckets' was in pieces too small for the tables
         counted.tables.append(counter.tables())
     return counted
 
