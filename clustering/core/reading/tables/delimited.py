@@ -130,8 +130,7 @@ class Delimited(Table):
         separators, unprintable = counted
         if separators != rows.height * gaps:
             return None
-        of_a_row = 1 + block.endswith(b"\r\n") + gaps * (self._separator == "\t")  # unprintable bytes outside the cells
-        plain = unprintable == rows.height * of_a_row
+        plain = unprintable == rows.height + separators * (self._separator == "\t")  # all are outside the cells
         return Chunk(rows.select(asked.columns).with_row_index(LINE, line), progress, plain=plain)
 
     def _irregular(self, found: Rows, asked: Asked, line: int, progress: float) -> Chunk:

@@ -30,13 +30,19 @@ class Rows:
 
 
 def count_unquoted(block: bytes, separator: str) -> tuple[int, int] | None:
-    """A block's separators, and its bytes that are not printable ASCII. None if a cell that has text is in quotes."""
+    """A block's separators, and its bytes that are not printable ASCII, with CRLF as one.
+
+    None if a cell that has text is in quotes.
+    """
     text, separators, unprintable = np.frombuffer(block, np.uint8), 0, 0
     quotes = [np.empty(0, np.intp)]
     for start in range(0, len(text), STEP):
         part = text[start : start + STEP]
         separators += int(np.count_nonzero(part == ord(separator)))
         unprintable += int(np.count_nonzero(part.view(np.int8) < ord(" ")))
+        if block.find(b"\r", start, start + STEP) >= 0:
+            pairs = text[start : start + STEP + 1]
+            unprintable -= int(np.count_nonzero((pairs[:-1] == CR) & (pairs[1:] == LF)))
         if (first := block.find(b'"', start, start + STEP)) >= 0:
             quotes.append(np.flatnonzero(text[first : block.rfind(b'"', first, start + STEP) + 1] == QUOTE) + first)
             if len(quotes) == 2 and len(quotes[1]) > 1 and quotes[1][1] - quotes[1][0] > 1:

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import itertools
 
 import pytest
 from hypothesis import assume, given, settings
@@ -141,8 +142,9 @@ def test_cells_and_lines_equal_the_csv_modules_wherever_blocks_are_cut(tmp_path_
     assert found == [(line, *row) for line, row in zip(lines, table, strict=True)]
 
 
-@pytest.mark.parametrize(("between", "line_end"), [(",", "\n"), ("\t", "\r\n")])
+@pytest.mark.parametrize("between", [",", "\t"])
+@pytest.mark.parametrize("ends", list(itertools.product(["\n", "\r\n"], repeat=2)))
 @pytest.mark.parametrize("control", ["\x01", "\x1f", "\x7f"])
-def test_a_control_character_leaves_a_tag_even_if_the_rest_of_the_file_is_ascii(tmp_path, between, line_end, control):
-    content = f"user,tags\nann,fog sea\nbob,f{control}og sea\n".replace(",", between).replace("\n", line_end)
+def test_a_control_character_leaves_a_tag_even_if_the_rest_of_the_file_is_ascii(tmp_path, between, ends, control):
+    content = f"user,tags\nann,fog sea{ends[0]}bob,f{control}og sea{ends[1]}".replace(",", between)
     assert [row["tags"] for row in read(write(tmp_path, content))[0].to_dicts()] == [["fog", "sea"]] * 2
