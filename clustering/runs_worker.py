@@ -34,5 +34,5 @@ def _keep_memory(**kwargs: object) -> None:
 
 
 def _return_memory() -> None:
-    gc.collect()  # a finished run's objects refer to each other, and to its counts
+    gc.collect()  # the traceback of a run that failed or was cancelled refers to itself, and to its counts
     return_freed_memory()

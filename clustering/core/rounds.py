@@ -133,9 +133,10 @@ class Work:
             [sorted(self.fetch(Round.CLUSTER, number, name).glob("*")) for number in steps]
             for name in ("outcomes", "pictures", "described")
         )
+        described = [{path.name: pl.read_ipc(path.read_bytes()) for path in paths} for paths in tables if paths]
         ready = Ready(
             {path.name: handover.load(Outcome, path) for path in chain(*outcomes)},
-            [{path.name: pl.read_ipc(path.read_bytes()) for path in paths} for paths in tables if paths],
+            described if tables[-1] else [],  # a last step that found no cluster has not described the tags
             seconds,
         )
         run = cluster_counts(
@@ -231,7 +232,7 @@ class Work:
             return
         generated = self.generated or counts.origin["generated"]
         some = Clustering(found.tables, found.summary | {"generated": generated}, counts, self.layer)
-        for name, table in describe(some).items():
+        for name, table in describe(some, tags_too=number > 0).items():
             table.write_ipc(self._folder("described") / name)
         pictures = cluster_pictures(some, lambda fraction: advance((1 + fraction) / 2))
         table = pl.DataFrame(list(pictures.items()), schema={"key": pl.String, "png": pl.Binary}, orient="row")

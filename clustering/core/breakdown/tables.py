@@ -104,12 +104,17 @@ def leading(counts: Counts, subjects: Subjects, parts: Sequence[str], top: int) 
     return ordered.filter(pl.int_range(pl.len()).over("cell") < top).drop("cell")
 
 
-def run_files(counts: Counts, clusters: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The tables that a run's folder holds, by name."""
-    of_clusters, has_times = Subjects.of_clusters(counts, clusters), counts.photos_per["temporal"].any()
-    if has_times:
-        yield "years", users_table(counts, of_clusters, ["year"], zeros=True)
+def tag_files(counts: Counts) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The tables of tags that a run's folder holds, by name."""
+    if counts.photos_per["temporal"].any():
         yield "tag_years", users_table(counts, Subjects.of_tags(counts, range(len(counts.tags))), ["year"], zeros=False)
+
+
+def cluster_files(counts: Counts, clusters: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The same for its clusters."""
+    of_clusters = Subjects.of_clusters(counts, clusters)
+    if counts.photos_per["temporal"].any():
+        yield "years", users_table(counts, of_clusters, ["year"], zeros=True)
     if counts.groups:
         table = with_whole_year(counts, of_clusters, ["group"], zeros=False)
         method = pl.col("method").cast(pl.Enum(list(METHODS)))

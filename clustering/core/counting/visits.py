@@ -106,6 +106,14 @@ class Visits:
         """By visit."""
         return np.repeat(np.arange(len(self.sizes), dtype=np.int32), self.sizes)
 
+    @cached_property
+    def distinct_occasions(self) -> tuple[pl.Series, np.ndarray]:
+        """Each occasion once, and each visit's place among them."""
+        occasions = pl.Series("occasion", self.occasions)
+        distinct = occasions.unique()
+        places = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
+        return distinct, occasions.replace_strict(distinct, places, return_dtype=pl.Int32).to_numpy()
+
     def by(self, *parts: str) -> "Breakdown":
         """Users by group, year, season, month, period or SINCE. A visit that lacks one of the parts is left out."""
         if (found := self._breakdowns.get(parts)) is None:
@@ -123,23 +131,24 @@ class Breakdown:
 
     def __init__(self, visits: Visits, parts: Sequence[str]) -> None:
         self._of_tags = visits.of_tags
-        occasions = np.sort(pl.Series(visits.occasions).unique().to_numpy())
-        known = pl.DataFrame({"occasion": occasions}).with_columns(_part(name) for name in parts).drop_nulls(parts)
+        occasions, place_of_visit = visits.distinct_occasions
+        known = occasions.to_frame().with_row_index().with_columns(_part(name) for name in parts).drop_nulls(parts)
         self.keys = known.select(parts).unique().sort(parts) if parts else pl.DataFrame()
-        row = pl.struct(parts).rank("dense") - 1 if parts else pl.col("occasion") * 0
         rows = self.keys.height if parts else 1
-        row_of_visit = pl.Series(visits.occasions).replace_strict(
-            known["occasion"], known.select(row).to_series(), default=rows, return_dtype=pl.Int64
-        )
+        row_of_occasion = np.full(len(occasions), rows, np.min_scalar_type(rows))
+        row_of_occasion[known["index"]] = known.select(pl.struct(parts).rank("dense") - 1).to_series() if parts else 0
+        row, user, users = row_of_occasion.take(place_of_visit), visits.users(), len(visits.sizes)
         # A pair is a user in one row. Pairs are numbered row by row, so a row's users are a stretch of them.
-        users = len(visits.sizes)
-        pair = row_of_visit.to_numpy() * users + visits.users()
-        if (rows + 1) * users > 2 * len(pair):
-            pairs, pair = np.unique(pair, return_inverse=True)
-            self._edges, self._pairs = np.searchsorted(pairs, np.arange(rows + 1) * users), len(pairs)
+        if (rows + 1) * users > 2 * len(row):
+            order = np.argsort(row, kind="stable")
+            row, pair = row.take(order), np.empty(len(row), np.uint32)
+            is_first = run_starts(row, user.take(order))
+            pair[order] = np.cumsum(is_first, dtype=np.uint32) - 1
+            self._edges, self._pairs = np.searchsorted(row[is_first], np.arange(rows + 1)), int(is_first.sum())
         else:
+            pair = row * np.uint32(users) + user.view(np.uint32)
             self._edges, self._pairs = np.arange(rows + 1) * users, (rows + 1) * users
-        self._pair_of_visit = pair.astype(np.uint32)
+        self._pair_of_visit = pair
         self.everyone = self._count(np.array([0, len(pair)]), np.arange(len(pair), dtype=np.int32), [0])
 
     def users(self, tags: Sequence[int] | np.ndarray) -> np.ndarray:

@@ -46,9 +46,20 @@ class Describer:
         members = clusters.with_columns(rows).group_by("method", "cluster", maintain_order=True).agg("tag", users)
         self._members = {(method, number): (np.array(rows), users) for method, number, rows, users in members.rows()}
         self.clusters: list[Key] = list(self._members)
-        self.place, self.time = cache(self._place), cache(self._time)
+        # Cached methods would refer back to it, and so keep the counts in memory after their last use.
+        self._places, self._times = dict[Key, Where](), dict[Key, When]()
         self._series = cache(lambda scale: counts.by_bin[scale].toarray())
         self._q_values = {name: tags[name].to_numpy() for name in tags.columns if name.endswith("_q_value")}
+
+    def place(self, method: str, cluster: int) -> Where:
+        if (method, cluster) not in self._places:
+            self._places[method, cluster] = self._place(method, cluster)
+        return self._places[method, cluster]
+
+    def time(self, method: str, cluster: int) -> When:
+        if (method, cluster) not in self._times:
+            self._times[method, cluster] = self._time(method, cluster)
+        return self._times[method, cluster]
 
     def _place(self, method: str, cluster: int) -> Where:
         """Geo and motion clusters always have one. Others have one if their tags gather in a few places."""

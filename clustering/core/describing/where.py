@@ -1,7 +1,6 @@
 """A cluster's peaks and extent, and the names of their places."""
 
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +55,7 @@ class Atlas:
         south, north, west, east = counts.frame
         across = max(north - south, (east - west) * np.cos(np.radians(south + north) / 2))
         self._compact_km = min(across * COMPACT, 5) * KM_PER_DEGREE
-        self.site = cache(self._site)
+        self._sites: dict[int, Site] = {}
 
     def where(self, cells: np.ndarray, heights: np.ndarray, weights: np.ndarray) -> Where:
         """`heights` are the centroid's, as pictured. In `weights` each tag counts alike, however widely it is used."""
@@ -86,6 +85,11 @@ class Atlas:
         if (across & (north + side >= lat.min()) & (south - side <= lat.max())).any():
             return []
         return [f"No feature of {self._layer.title} lies near the records. Check that its longitudes come first."]
+
+    def site(self, cell: int) -> Site:
+        if cell not in self._sites:
+            self._sites[cell] = self._site(cell)
+        return self._sites[cell]
 
     def _site(self, cell: int) -> Site:
         lat, lon, side = float(self.lat[cell]), float(self.lon[cell]), float(self.height[cell] * KM_PER_DEGREE)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from clustering.core.breakdown.tables import run_files
+from clustering.core.breakdown.tables import cluster_files, tag_files
 from clustering.core.describing.geojson import collection, extents, place_features
 from clustering.core.folder.finished import FinishedRun
 from clustering.core.folder.writing import PLACES_FILE
@@ -16,13 +16,14 @@ from tagstudy.common.spreadsheets import csv_text
 Description = dict[str, pl.DataFrame]  # tables by name, and the features of `places`
 
 
-def describe(run: FinishedRun) -> Description:
+def describe(run: FinishedRun, *, tags_too: bool = True) -> Description:
     describer = run.describer
 
     def count_users() -> Description:
         for cluster in describer.clusters:
             describer.time(*cluster)
-        return dict(run_files(run.counts, run.clusters), proposed_aliases=proposed_aliases(run.counts))
+        of_tags = dict(tag_files(run.counts), proposed_aliases=proposed_aliases(run.counts)) if tags_too else {}
+        return dict(cluster_files(run.counts, run.clusters)) | of_tags
 
     with ThreadPoolExecutor(1) as aside:  # times beside places. The describer keeps both for the table of patterns
         of_users = aside.submit(count_users)
@@ -32,13 +33,13 @@ def describe(run: FinishedRun) -> Description:
 
 
 def joined(descriptions: Sequence[Description], methods: Sequence[str]) -> Description:
-    """A table that is not about clusters is the same in each."""
+    """The last of them has the tables of tags too."""
     order = pl.col("method").cast(pl.Enum(methods))
     return {
         name: pl.concat(each[name] for each in descriptions).sort(order, maintain_order=True)
         if "method" in table.columns
         else table
-        for name, table in descriptions[0].items()
+        for name, table in descriptions[-1].items()
     }
 
 

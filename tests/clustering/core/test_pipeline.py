@@ -1,6 +1,8 @@
 import errno
+import gc
 import json
 import shutil
+import weakref
 
 import polars as pl
 import pytest
@@ -10,6 +12,7 @@ from clustering.core.counting.counts import Counts
 from clustering.core.folder.writing import add_report
 from clustering.core.pipeline import cluster_records
 from clustering.core.reading import Records
+from clustering.core.report import write_report
 from clustering.core.result import Clustering
 from clustering.core.settings import RunSettings
 from tagstudy.common.errors import InputError
@@ -131,3 +134,14 @@ def test_an_unfinished_folder_or_a_later_format_is_refused(out):
     (out / "summary.json").unlink()
     with pytest.raises(InputError, match="no finished run"):
         Clustering.load(out)
+
+
+def test_counts_leave_memory_with_their_run_and_need_no_garbage_collection(towns, tmp_path):
+    gc.disable()
+    try:
+        write_report(run := cluster_records([towns], tmp_path, RunSettings(clusters=2)), tmp_path)
+        counts = weakref.ref(run.counts)
+        del run
+        assert counts() is None
+    finally:
+        gc.enable()

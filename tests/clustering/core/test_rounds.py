@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from clustering.core import rounds
+from clustering.core.grouping import analysis
 from clustering.core.pipeline import cluster_records
 from clustering.core.progress import Round
 from clustering.core.reading import ReadOptions
@@ -67,4 +68,14 @@ def test_repeats_spellings_and_users_meet_across_parts(tmp_path, monkeypatch, wo
 def test_the_default_run_and_its_report(tmp_path):
     files, settings = [write_csv(town_records(0), tmp_path / "towns.csv")], RunSettings()
     write_report(cluster_records(files, tmp_path / "alone", settings), tmp_path / "alone")
+    assert files_in(shared(files, tmp_path, settings, ReadOptions(), 2)) == files_in(tmp_path / "alone")
+
+
+def test_the_tags_are_described_even_if_the_step_for_them_finds_no_cluster(tmp_path, monkeypatch):
+    monkeypatch.setattr(rounds, "write_report", lambda *_: None)
+    monkeypatch.setattr(rounds, "cluster_pictures", lambda *_: {})
+    monkeypatch.setattr(analysis, "possible_methods", lambda *_: (["motion"], []))
+    files, settings = [write_csv(town_records(0), tmp_path / "towns.csv")], RunSettings(clusters=2)
+    cluster_records(files, tmp_path / "alone", settings)
+    assert (tmp_path / "alone" / "tag_years.csv").exists()
     assert files_in(shared(files, tmp_path, settings, ReadOptions(), 2)) == files_in(tmp_path / "alone")
