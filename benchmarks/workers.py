@@ -184,7 +184,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20_000_000)
     parser.add_argument("--files", type=int, default=40, help="gzip files; 0 leaves them out")
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=3, help="pairs of runs")
+    parser.add_argument("--repeats", type=int, default=7, help="pairs of runs")
     parser.add_argument("--default", action="store_true", help="use the default settings, and not the paper's")
     flags = parser.parse_args()
     if not shutil.which("redis-server"):
