@@ -18,3 +18,5 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, so that threads meet the real locks.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+# Otherwise every test client scans all static files. The real servers that tests start keep the product's setting.
+WHITENOISE_AUTOREFRESH = True
