@@ -9,8 +9,7 @@ from tagstudy.cli.home import open_home
 def command(concurrency: int, beat: bool) -> None:
     """Start a worker alone. On another machine it needs the server's DATABASE_URL, REDIS_URL and S3 settings."""
     open_home(migrate=False)
-    from tagstudy.operations.processes import running
+    from tagstudy.operations.processes import supervise
     from tagstudy.operations.serve import workers
 
-    with running(workers(concurrency=concurrency, beat=beat)) as keep_alive:
-        keep_alive()
+    supervise(workers(concurrency=concurrency, beat=beat))

@@ -1,4 +1,7 @@
-"""Child processes that come back when they die, and that never outlive their parent."""
+"""Child processes that come back when they die, and that never outlive their parent.
+
+Only the parent hears the terminal. It tells each child once to stop, however often Ctrl-C is pressed.
+"""
 
 import contextlib
 import ctypes
@@ -7,14 +10,16 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import psutil
 
 SECONDS_TO_STOP = 5
 SECONDS_BEFORE_RESTART = 2
+SECONDS_BETWEEN_LOOKS = 0.05
 PR_SET_PDEATHSIG = 1
+ENDINGS = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass
@@ -27,47 +32,58 @@ class Child:
 
     def start(self) -> None:
         # Logs go to standard error; standard output carries only the children's banners.
-        quiet = subprocess.DEVNULL
         self.process = subprocess.Popen(
-            self.command, stdin=quiet, stdout=quiet, pass_fds=self.pass_fds, preexec_fn=self._prepare
+            self.command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=self.pass_fds,
+            process_group=0,  # not a session: Linux weighs niceness only within one
+            preexec_fn=self._prepare,
         )
 
     def _prepare(self) -> None:
         os.nice(self.niceness)
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a terminal may otherwise suspend another group that logs
         # If the parent is killed, nothing is left to end a child that hangs as it stops, as Celery can.
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-@contextlib.contextmanager
-def running(children: list[Child]) -> Iterator[Callable[[], None]]:
-    """Start the children; yield a function that keeps them alive until Ctrl-C or SIGTERM; end them all."""
-    started: list[Child] = []
-
-    def keep_alive() -> None:
-        while True:
-            time.sleep(SECONDS_BEFORE_RESTART)
-            for child in started:
-                if child.process.poll() is not None:
-                    print(
-                        f"A process ended with status {child.process.returncode}; starting it again.", file=sys.stderr
-                    )
-                    child.start()
-
-    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    for ending in endings:
+def supervise(
+    children: list[Child], is_ready: Callable[[], bool] = lambda: True, announce: Callable[[], None] = lambda: None
+) -> None:
+    """Start the children, announce when they are ready, keep them alive until Ctrl-C or SIGTERM, and end them all."""
+    heard: list[int] = []
+    for ending in ENDINGS:
         if ending != signal.SIGHUP or signal.getsignal(ending) != signal.SIG_IGN:  # respect nohup
-            signal.signal(ending, signal.default_int_handler)
+            # An exception could strike anywhere, even halfway through starting or ending a child.
+            signal.signal(ending, lambda number, _: heard.append(number))
+
+    def wait_until(condition: Callable[[], bool]) -> bool:
+        """False if it is time to end."""
+        while not heard and not condition():
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        return not heard
+
+    started: list[Child] = []
     try:
-        with contextlib.suppress(KeyboardInterrupt):
-            for child in children:
-                child.start()
-                started.append(child)
-            yield keep_alive
+        for child in children:
+            child.start()
+            started.append(child)
+        if wait_until(is_ready):
+            announce()
+        while wait_until(_after(SECONDS_BEFORE_RESTART)):
+            for child in started:
+                if (status := child.process.poll()) is not None:
+                    print(f"A process ended with status {status}; starting it again.", file=sys.stderr)
+                    child.start()
     finally:
-        for ending in endings:
-            signal.signal(ending, signal.SIG_IGN)
         _end(started)
+
+
+def _after(seconds: float) -> Callable[[], bool]:
+    deadline = time.monotonic() + seconds
+    return lambda: time.monotonic() > deadline
 
 
 def _end(children: list[Child]) -> None:

@@ -9,11 +9,12 @@ import socket
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing, suppress
 
 import psutil
 
 from tagstudy.common.errors import InputError
-from tagstudy.operations.processes import Child, running
+from tagstudy.operations.processes import Child, supervise
 
 SECONDS_TO_ANSWER = 120
 WORKER_NICENESS = int(os.environ.get("TAGSTUDY_WORKER_NICENESS", 10))  # judges are waiting; a run is not
@@ -54,10 +55,12 @@ def serve(listener: socket.socket, *, processes: int, with_worker: bool, announc
     if address.is_unspecified:
         host = "127.0.0.1" if address.version == 4 else "::1"
     web = _web_server(listener, processes)
-    with running([web, *(workers(concurrency=1, beat=True) if with_worker else [])]) as keep_alive:
-        _wait_for_answer(web, host, port)
-        announce(_url(host, port))
-        keep_alive()
+    deadline = time.monotonic() + SECONDS_TO_ANSWER
+    supervise(
+        [web, *(workers(concurrency=1, beat=True) if with_worker else [])],
+        is_ready=lambda: _answers(web, host, port, deadline),
+        announce=lambda: announce(_url(host, port)),
+    )
 
 
 def workers(*, concurrency: int, beat: bool) -> list[Child]:
@@ -76,16 +79,13 @@ def _web_server(listener: socket.socket, processes: int) -> Child:
     return Child(command, signal.SIGTERM, pass_fds=(listener.fileno(),))
 
 
-def _wait_for_answer(web: Child, host: str, port: int) -> None:
-    deadline = time.monotonic() + SECONDS_TO_ANSWER
-    while web.process.poll() is None and time.monotonic() < deadline:
-        connection = http.client.HTTPConnection(host, port, timeout=1)
-        try:
-            connection.request("GET", "/static/tagstudy/icon.svg", headers={"Host": "localhost"})
-            connection.getresponse().read()
-            return
-        except OSError:
-            time.sleep(0.05)
-        finally:
-            connection.close()
-    raise InputError("The web server did not start; its own message is above. `tagstudy doctor` may find the cause.")
+def _answers(web: Child, host: str, port: int, deadline: float) -> bool:
+    if web.process.poll() is not None or time.monotonic() > deadline:
+        raise InputError(
+            "The web server did not start; its own message is above. `tagstudy doctor` may find the cause."
+        )
+    with suppress(OSError), closing(http.client.HTTPConnection(host, port, timeout=1)) as connection:
+        connection.request("GET", "/static/tagstudy/icon.svg", headers={"Host": "localhost"})
+        connection.getresponse().read()
+        return True
+    return False

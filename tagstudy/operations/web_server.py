@@ -7,30 +7,29 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from typing import NoReturn
 
 import psutil
 from tornado.httpserver import HTTPServer
 from tornado.process import fork_processes
 
 from tagstudy.operations.gateway import Gateway
+from tagstudy.operations.processes import ENDINGS
 from tagstudy.wsgi import application
 
 PATIENCE_SECONDS = float(os.environ.get("TAGSTUDY_CLIENT_TIMEOUT", 30))
 SECONDS_TO_FINISH = 3
 OPEN_FILES = 10_240  # each connection is one, and macOS starts with 256
-ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main(listener: socket.socket, processes: int) -> None:
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(OPEN_FILES, most)), most))
-    endings = [ending for ending in ENDINGS if signal.getsignal(ending) != signal.SIG_IGN]  # respect nohup
-    for ending in endings:
+    for ending in ENDINGS:
         signal.signal(ending, _end_children)
     parent = os.getpid()
     fork_processes(processes)  # returns in the children only, and replaces any that die
-    asyncio.run(_serve(listener, parent, endings))
-    os._exit(0)  # without waiting for a thread that is stuck
+    asyncio.run(_serve(listener, parent))
 
 
 def _end_children(*_: object) -> None:
@@ -39,9 +38,9 @@ def _end_children(*_: object) -> None:
             child.terminate()
 
 
-async def _serve(listener: socket.socket, parent: int, endings: list[signal.Signals]) -> None:
+async def _serve(listener: socket.socket, parent: int) -> NoReturn:
     gateway, ended = Gateway(application, PATIENCE_SECONDS), asyncio.Event()
-    for ending in endings:
+    for ending in ENDINGS:
         asyncio.get_running_loop().add_signal_handler(ending, ended.set)
     # Django knows the limit on each address's body.
     server = HTTPServer(gateway, idle_connection_timeout=PATIENCE_SECONDS, max_body_size=sys.maxsize)
@@ -53,6 +52,8 @@ async def _serve(listener: socket.socket, parent: int, endings: list[signal.Sign
     server.stop()
     if gateway.answering:
         await asyncio.wait(gateway.answering, timeout=SECONDS_TO_FINISH)
+    # Here, so as not to wait for a thread that is stuck, and because a loop that closes can't take another signal.
+    os._exit(0)
 
 
 if __name__ == "__main__":

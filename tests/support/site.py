@@ -39,14 +39,14 @@ class Site:
         return self
 
     def start(self, *flags, command="serve"):
-        self._spawn(command, "--port", str(self.port), *flags)
+        self.spawn(command, "--port", str(self.port), *flags)
         wait_until(lambda: self.url in self.log, "the server's address")
         return self
 
     def start_worker(self, *flags):
-        self._spawn("worker", *flags)
+        self.spawn("worker", *flags)
 
-    def _spawn(self, *arguments):
+    def spawn(self, *arguments):
         # In a session of its own, so that a test can signal its whole group as a terminal would.
         with self.log_path.open("w") as log:
             command = [*self.program, *arguments]

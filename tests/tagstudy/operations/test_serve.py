@@ -2,6 +2,8 @@ import os
 import re
 import signal
 import socket
+import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx
@@ -11,6 +13,14 @@ import pytest
 from evaluation.demo.photos import generate_photos
 from tagstudy.operations.serve import network_addresses
 from tests.support.servers import accepts, wait_until
+
+FROM_A_TERMINAL = {"ctrl-c": signal.SIGINT, "ctrl-backslash": signal.SIGQUIT, "hang-up": signal.SIGHUP}
+WEB_SERVER = "tagstudy.operations.web_server"
+
+
+def child_with(site, argument):
+    (child,) = [child for child in psutil.Process(site.process.pid).children() if argument in child.cmdline()]
+    return child
 
 
 def healthy(site):
@@ -40,25 +50,47 @@ def test_a_first_start_is_healthy_private_and_offers_the_first_account(new_site)
     assert second.stderr == f"Error: Port {site.port} is in use. Stop what uses it, or choose another with --port.\n"
 
 
-@pytest.mark.parametrize("ending", ["ctrl-c", "terminate", "kill"])
+@pytest.mark.parametrize("ending", ["ctrl-c", "ctrl-backslash", "hang-up", "terminate", "kill"])
 def test_no_process_is_left_behind(site, ending):
     wait_until(lambda: healthy(site), "a healthy site")
     family = psutil.Process(site.process.pid).children(recursive=True)
     assert len(family) >= 3
     if ending == "kill":
         # Celery can hang while it shuts down, and nothing is left then to end it.
-        (quick,) = [
-            child for child in psutil.Process(site.process.pid).children() if "--queues=quick" in child.cmdline()
-        ]
-        quick.suspend()
-    if ending == "ctrl-c":
-        os.killpg(site.process.pid, signal.SIGINT)  # a terminal signals the whole group
+        child_with(site, "--queues=quick").suspend()
+    if ending in FROM_A_TERMINAL:
+        for _ in range(50):  # as a key that is held down
+            os.killpg(site.process.pid, FROM_A_TERMINAL[ending])  # a terminal signals the whole group
+            time.sleep(0.001)
     else:
         getattr(site.process, ending)()
     status = site.process.wait(30)
     wait_until(lambda: not any(map(is_alive, family)), "the children to end", 30 if ending == "kill" else 2)
     assert not accepts(site.port)
     assert ending == "kill" or (status == 0 and "Traceback" not in site.log)
+
+
+def test_ctrl_c_during_the_start_is_quiet(new_site):
+    site = new_site().with_tables()
+    site.spawn("serve", "--port", str(site.port))
+    server = psutil.Process(site.process.pid)
+    wait_until(lambda: sum(sum(each.cpu_times()[:2]) > 0.1 for each in server.children()) == 3, "their imports")
+    family = server.children(recursive=True)
+    os.killpg(site.process.pid, signal.SIGINT)
+    assert site.process.wait(30) == 0
+    assert "Traceback" not in site.log
+    wait_until(lambda: not any(map(is_alive, family)), "the children to end")
+
+
+def test_a_web_process_that_is_told_to_stop_again_still_ends_well(start_site):
+    """A service manager signals every process, and each then hears it from its parent too."""
+    site = start_site("--no-worker", "--processes", "1")
+    (serving,) = child_with(site, WEB_SERVER).children()
+    with suppress(psutil.NoSuchProcess):
+        while True:
+            serving.terminate()
+    (ending,) = wait_until(lambda: re.findall(r".*(?:status|signal) -?\d.*", site.log)[:1], "word of its end")
+    assert ending == "A process ended with status 0; starting it again."
 
 
 def test_the_schedule_and_a_run_work_where_processes_are_spawned(start_site, tmp_path):
@@ -78,8 +110,7 @@ def test_the_schedule_and_a_run_work_where_processes_are_spawned(start_site, tmp
 
 
 def test_a_web_server_that_dies_comes_back(site):
-    children = psutil.Process(site.process.pid).children()
-    (web,) = [child for child in children if "tagstudy.operations.web_server" in child.cmdline()]
+    web = child_with(site, WEB_SERVER)
     for process in [*web.children(), web]:
         process.kill()
     assert httpx.get(f"{site.url}/accounts/sign-in/", timeout=60).status_code == 200
