@@ -3,7 +3,6 @@ import re
 import signal
 import socket
 import time
-from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx
@@ -21,6 +20,12 @@ WEB_SERVER = "tagstudy.operations.web_server"
 def child_with(site, argument):
     (child,) = [child for child in psutil.Process(site.process.pid).children() if argument in child.cmdline()]
     return child
+
+
+def in_every_process(code, folder):
+    """The environment in which Python starts with this code."""
+    (folder / "sitecustomize.py").write_text(code)
+    return {"PYTHONPATH": os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])}
 
 
 def healthy(site):
@@ -82,21 +87,19 @@ def test_ctrl_c_during_the_start_is_quiet(new_site):
     wait_until(lambda: not any(map(is_alive, family)), "the children to end")
 
 
-def test_a_web_process_that_is_told_to_stop_again_still_ends_well(start_site):
+def test_a_web_process_that_is_told_to_stop_again_at_its_last_moment_ends_well(start_site, tmp_path):
     """A service manager signals every process, and each then hears it from its parent too."""
-    site = start_site("--no-worker", "--processes", "1")
-    (serving,) = child_with(site, WEB_SERVER).children()
-    with suppress(psutil.NoSuchProcess):
-        while True:
-            serving.terminate()
+    told_again = "import os, signal\nend = os._exit\nos._exit = lambda n: (signal.raise_signal(signal.SIGTERM), end(n))"
+    site = start_site("--no-worker", "--processes", "1", **in_every_process(told_again, tmp_path))
+    child_with(site, WEB_SERVER).terminate()
     (ending,) = wait_until(lambda: re.findall(r".*(?:status|signal) -?\d.*", site.log)[:1], "word of its end")
     assert ending == "A process ended with status 0; starting it again."
+    assert "Traceback" not in site.log
 
 
 def test_the_schedule_and_a_run_work_where_processes_are_spawned(start_site, tmp_path):
     as_on_macos = "import billiard, sys\nif 'celery' in sys.orig_argv: billiard.set_start_method('spawn')"
-    (tmp_path / "sitecustomize.py").write_text(as_on_macos)
-    site = start_site(PYTHONPATH=os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")]))
+    site = start_site(**in_every_process(as_on_macos, tmp_path))
     wait_until(lambda: healthy(site), "a healthy site")
     assert any("spawn_main" in str(each.cmdline()) for each in psutil.Process(site.process.pid).children(True))
     first = (site.home / "broker/worker-seen").stat().st_mtime
