@@ -16,6 +16,7 @@ from tests.support.servers import free_port, kill_tree, wait_until, watch
 PASSWORD = "correct horse battery"
 TAGSTUDY = [sys.executable, "-m", "tagstudy"]
 DATABASE = "tagstudy.sqlite3"
+FROM_A_TERMINAL = {"ctrl-c": signal.SIGINT, "ctrl-backslash": signal.SIGQUIT, "hang-up": signal.SIGHUP}
 
 
 class Site:
@@ -49,8 +50,14 @@ class Site:
     def spawn(self, *arguments):
         # In a session of its own, so that a test can signal its whole group as a terminal would.
         with self.log_path.open("w") as log:
-            command = [*self.program, *arguments]
-            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, start_new_session=True)
+            self.process = subprocess.Popen(
+                [*self.program, *arguments],
+                env=self.env,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                preexec_fn=_hear_the_terminal,
+            )
         watch(self.process, self.log_path)
 
     def stop(self):
@@ -95,6 +102,12 @@ class Site:
         page.get_by_label("Username").fill(name)
         page.get_by_label("Password").fill(password)
         page.get_by_role("button", name="Sign in").click()
+
+
+def _hear_the_terminal():
+    """Tests that were started with `nohup` or `&` ignore these signals, and a server would inherit that."""
+    for number in FROM_A_TERMINAL.values():
+        signal.signal(number, signal.SIG_DFL)
 
 
 @cache

@@ -12,8 +12,8 @@ import pytest
 from evaluation.demo.photos import generate_photos
 from tagstudy.operations.serve import network_addresses
 from tests.support.servers import accepts, wait_until
+from tests.support.site import FROM_A_TERMINAL, TAGSTUDY
 
-FROM_A_TERMINAL = {"ctrl-c": signal.SIGINT, "ctrl-backslash": signal.SIGQUIT, "hang-up": signal.SIGHUP}
 WEB_SERVER = "tagstudy.operations.web_server"
 
 
@@ -73,6 +73,17 @@ def test_no_process_is_left_behind(site, ending):
     wait_until(lambda: not any(map(is_alive, family)), "the children to end", 30 if ending == "kill" else 2)
     assert not accepts(site.port)
     assert ending == "kill" or (status == 0 and "Traceback" not in site.log)
+
+
+def test_a_server_under_nohup_outlives_its_terminal(new_site):
+    site = new_site().with_tables()
+    site.program = ["nohup", *TAGSTUDY]
+    site.start("--no-worker", "--processes", "1")
+    web = child_with(site, WEB_SERVER)
+    os.killpg(site.process.pid, signal.SIGHUP)
+    web.terminate()  # only a server that goes on starts it again
+    wait_until(lambda: "starting it again" in site.log, "the web server's return")
+    assert site.stop() == 0
 
 
 def test_ctrl_c_during_the_start_is_quiet(new_site):
