@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import signal
-import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -16,7 +15,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.browser import judge_by_link
-from tests.support.servers import wait_until, watch
+from tests.support.servers import wait_until
 
 ROOT = Path(__file__).parents[1]
 README, TUTORIAL = ROOT / "README.md", ROOT / "docs/tutorial.md"
@@ -38,11 +37,8 @@ def following(page, site, folder):
     (folder / ".venv").symlink_to(sys.prefix)
     script = MAKE.sub("", script_of(page)).replace("tagstudy serve", f"tagstudy serve --port {site.port}")
     environment = {name: value for name, value in site.env.items() if name != "DJANGO_SETTINGS_MODULE"}
-    with site.log_path.open("w") as log:
-        site.process = shell = subprocess.Popen(
-            ["bash", "-ec", script], cwd=folder, env=environment, stdout=log, stderr=log, start_new_session=True
-        )
-    watch(shell, site.log_path)
+    site.launch(["bash", "-ec", script], environment, folder)
+    shell = site.process
     wait_until(lambda: site.url in site.log, "the server's address")
     yield site.url + re.findall(r"^1 http://127.0.0.1:8000(/j/\S+)$", site.log, re.MULTILINE)[0]
     (server,) = psutil.Process(shell.pid).children()

@@ -48,11 +48,15 @@ class Site:
         self.spawn("worker", *flags)
 
     def spawn(self, *arguments):
+        self.launch([*self.program, *arguments], self.env)
+
+    def launch(self, command, environment, folder=None):
         # In a session of its own, so that a test can signal its whole group as a terminal would.
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.program, *arguments],
-                env=self.env,
+                command,
+                cwd=folder,
+                env=environment,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
